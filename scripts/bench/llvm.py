@@ -105,9 +105,10 @@ class Build:
             word for name, row in self.passes.items() if name in sequence for word in fill(row.get(kind, ""))
         ]
 
-    def apply(self, words: str, module: bytes) -> bytes:
+    def apply(self, words: str, module: bytes, options: Words = ()) -> bytes:
         profile = [self.profile(module)] if "{profile}" in words else []
-        return self.call(fill(FILE["filter"], **{"pass": fill(words, exported=[], profile=profile)}), module)
+        filled = fill(words, exported=[], profile=profile, options=options)
+        return self.call(fill(FILE["filter"], **{"pass": filled}), module)
 
     def native(self, module: bytes, options: Words, name: str, *link_options: str) -> Path:
         source, output = self.work / "best.bc", self.work / "best.o"
@@ -127,11 +128,12 @@ class Build:
         return self.work / "profile"
 
     def tuned(self, sequence: Sequence[str], name: str) -> Path:
-        module, profiled = self.module(self.options("front", sequence)), False
-        for words in filter(None, (self.passes[step].get("filter") for step in sequence)):
-            if not (profiled and "{profile}" in words):
-                module = self.apply(words, module)
-            profiled |= "{profile}" in words
+        module = self.module(self.options("front", sequence))
+        for index, step in enumerate(sequence):
+            row = self.passes[step]
+            only_once = row.get("once") or "{profile}" in row.get("filter", "")
+            if "filter" in row and not (only_once and step in sequence[:index]):
+                module = self.apply(row["filter"], module, self.options("middle", sequence))
         return self.native(module, self.options("build", sequence), name)
 
     def execute(

@@ -19,8 +19,8 @@ PYTHON = ROOT / "target/opentuner/bin/python"
 # One build of SQLite takes longer than the whole search of most of these.
 REAL_PROGRAMS = ("bzip2", "gsm", "lua", "lz4", "minpack", "zlib")
 # Each tuner gets these CPU seconds, and as long again as this many standard builds take.
-BASE_SECONDS = {"size": 4, "time": 7}
-BUILDS = 5
+BASE_SECONDS = {"size": 4, "time": 12}
+BUILDS = 8
 ROUNDS = 7
 
 

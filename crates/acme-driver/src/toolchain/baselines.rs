@@ -74,12 +74,19 @@ impl<'a> Baselines<'a> {
             baselines.confirm(cancel)?;
             let name = toolchain.standard_name();
             journal.tell(Event::Warning(&format!(
-                "{name} itself BREAKS this program, most likely through undefined behavior of its own, so the \
-                 unoptimized build stands in for it: {failure}"
+                "{name} itself CHANGES what this program does, most likely through undefined behavior of its own, so \
+                 the unoptimized build stands in for it: {failure}"
             )));
             baselines.standard = baselines.unoptimized.clone();
         }
         Ok(baselines)
+    }
+
+    pub fn standard_name(&self) -> &str {
+        match self.standard.product {
+            Product::Standard => self.workshop.toolchain.standard_name(),
+            _ => "the unoptimized build",
+        }
     }
 
     pub fn originals(&self) -> impl Iterator<Item = (&Run, &Execution)> {

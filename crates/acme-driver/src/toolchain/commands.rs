@@ -22,6 +22,7 @@ pub enum Product {
 pub struct Facts<'a> {
     pub exported: &'a [String],
     pub profile: &'a str,
+    pub options: &'a [String],
 }
 
 impl Toolchain {
@@ -78,21 +79,13 @@ impl Toolchain {
     }
 
     pub(super) fn filter(&self, pass: &Template, facts: Facts) -> Result<Line> {
-        let pass = pass.fill(&[("exported", facts.exported), ("profile", &[facts.profile.into()])])?;
+        let Facts { exported, profile, options } = facts;
+        let pass = pass.fill(&[("exported", exported), ("profile", &[profile.into()]), ("options", options)])?;
         self.fill(&self.file.filter, &[("pass", &pass)])
     }
 
     pub(super) fn filter_of(&self, pass: PassId, facts: Facts) -> Result<Line> {
         self.filter(self.pass(pass).filter.as_ref().context("an option of the build is no filter")?, facts)
-    }
-
-    pub(super) fn options_of(&self, passes: &[PassId]) -> Vec<String> {
-        passes
-            .iter()
-            .flat_map(|&pass| self.pass(pass).front.iter().chain(&self.pass(pass).build))
-            .flat_map(Template::words)
-            .cloned()
-            .collect()
     }
 
     /// It gets the flags of the file's first language.

@@ -82,10 +82,11 @@ impl Delivery<'_, '_> {
         let toolchain = workshop.toolchain;
         let (recipe, profile) = match &winner {
             Some(Winner { sequence, .. }) => {
-                let profile = self.judge.states.profile(&self.judge.route(sequence, cancel)?.0, cancel)?;
+                let route = self.judge.states.walk(sequence, cancel)?;
+                let profile = self.judge.states.profile(&route, cancel)?;
                 let path = if profile.is_some() { self.profile_path()? } else { String::new() };
-                let facts = Facts { exported: &workshop.exported, profile: &path };
-                (Recipe::tuned(toolchain, &standard.order, sequence, facts)?, profile)
+                let facts = Facts { exported: &workshop.exported, profile: &path, options: &route.parts.middle };
+                (Recipe::tuned(toolchain, &standard.order, &route.parts, facts)?, profile)
             }
             None => (Recipe::plain(toolchain, standard)?, None),
         };
@@ -110,7 +111,7 @@ impl Delivery<'_, '_> {
             input: workshop.project.runs[0].stdin.clone(),
             toolchain: Some(NativeResult {
                 name: toolchain.name(),
-                standard: toolchain.standard_name().into(),
+                standard: baselines.standard_name().into(),
                 builds: self.judge.builds(),
                 timings: winner.map(|winner| winner.timings).unwrap_or_default(),
                 rule,
@@ -145,7 +146,7 @@ impl Delivery<'_, '_> {
                 Err(failure) => broken.push(self.isolate(&sequence, &failure)?),
             }
         }
-        let name = self.judge.baselines.workshop.toolchain.standard_name();
+        let name = self.judge.baselines.standard_name();
         self.journal.tell(Event::Note(&format!("nothing proved better than {name}, so that is delivered")));
         Ok(None)
     }
@@ -158,8 +159,8 @@ impl Delivery<'_, '_> {
     /// The best of many timings is likely to be a lucky one, so the winner is timed afresh.
     fn measure(&self, passes: &[PassId], executable: Arc<Executable>) -> Result<Winner> {
         let (judge, baselines) = (self.judge, self.judge.baselines);
-        let (route, options) = judge.route(passes, self.cancel)?;
-        let sequence = route.passes().chain(options.iter().copied()).collect();
+        let route = judge.states.walk(passes, self.cancel)?;
+        let sequence = route.filters().chain(baselines.workshop.toolchain.switches(passes)).collect();
         let (mut cost, mut timings) = (executable.size, Vec::new());
         if baselines.workshop.toolchain.goal == Goal::Time {
             let pair = [&*baselines.standard.executable, &*executable];

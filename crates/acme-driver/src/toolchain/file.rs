@@ -54,17 +54,42 @@ pub struct Pass {
     pub name: String,
     #[serde(default)]
     pub summary: String,
-    /// An addition to the front ends' `{options}`.
-    pub front: Option<Template>,
     /// The filter's `{pass}`.
     pub filter: Option<Template>,
-    /// An addition to the build's `{options}`.
+    /// Whether the filter is left out when it comes again.
+    #[serde(default)]
+    pub once: bool,
+    /// Additions to the `{options}` of the front ends, of the filters that have that gap, and of the build.
+    pub front: Option<Template>,
+    pub middle: Option<Template>,
     pub build: Option<Template>,
     #[serde(rename = "for")]
     pub goal: Option<Goal>,
     /// The first and last versions that have it.
     pub from: Option<u32>,
     pub until: Option<u32>,
+}
+
+/// A command that takes `{options}`.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Front,
+    Middle,
+    Build,
+}
+
+impl Pass {
+    pub fn options(&self, stage: Stage) -> Option<&Template> {
+        match stage {
+            Stage::Front => self.front.as_ref(),
+            Stage::Middle => self.middle.as_ref(),
+            Stage::Build => self.build.as_ref(),
+        }
+    }
+
+    pub fn filter_mentions(&self, gap: &str) -> bool {
+        self.filter.as_ref().is_some_and(|words| words.mentions(gap))
+    }
 }
 
 /// How to get the file that a pass calls `{profile}`.

@@ -3,6 +3,7 @@
 //! A candidate takes the lead only after it has run correctly, and under `time` only if it is significantly faster
 //! than the leader, timed in turns with it. So neither wrong code nor a lucky run draws the search after it.
 
+use super::Options;
 use super::baselines::Baselines;
 use super::executable::Executable;
 use super::file::Goal;
@@ -23,12 +24,13 @@ use xxhash_rust::xxh3::xxh3_128;
 
 /// The standard build's time. Shares of it, unlike seconds, still compare when a search is resumed under another load.
 pub const STANDARD_TIME: u64 = 1_000_000;
-/// Most candidates are no faster, and this many pairs of runs are enough to turn them away.
-const HEATS: u32 = 2;
-/// For one that may be.
+/// Most candidates are no faster. To go on, a challenger's best time after each pair of runs must be under this share
+/// of the leader's best.
+const HEATS: [f64; 3] = [1.05, 1.0, 0.99];
+/// For one that gets through them.
 const FINAL: Duration = Duration::from_millis(400);
 
-type Build = (State, Sequence);
+type Build = (State, Options);
 
 #[derive(Clone)]
 struct Leader {
@@ -79,25 +81,18 @@ impl<'a> Judge<'a> {
         self.builds.len() as u64
     }
 
-    /// The way to a sequence's module, and the options of its build.
-    pub fn route(&self, passes: &[PassId], cancel: &Cancel) -> Result<(Route, Sequence)> {
-        let parts = self.baselines.workshop.toolchain.split(passes);
-        Ok((self.states.walk(parts.front, &parts.filters, cancel)?, parts.build))
-    }
-
     /// Built again only if it has never led.
     pub fn executable(&self, passes: &[PassId], cancel: &Cancel) -> Result<Arc<Executable>> {
-        let (route, options) = self.route(passes, cancel)?;
-        let hash = self.builds.known(&(route.end, options.clone())).map(|(hash, _)| hash);
+        let route = self.states.walk(passes, cancel)?;
+        let hash = self.builds.known(&(route.end, route.parts.build.clone())).map(|(hash, _)| hash);
         if let Some(executable) = hash.and_then(|hash| lock(&self.leaders).get(&hash).cloned()) {
             return Ok(executable);
         }
-        Ok(Arc::new(self.baselines.workshop.link_one(&self.object(&route, &options, cancel)?, &[], cancel)?))
+        Ok(Arc::new(self.baselines.workshop.link_one(&self.object(&route, cancel)?, &[], cancel)?))
     }
 
-    fn object(&self, route: &Route, options: &[PassId], cancel: &Cancel) -> Result<Vec<u8>> {
-        let workshop = &self.baselines.workshop;
-        workshop.build(&self.states.module(route, cancel)?, &workshop.toolchain.options_of(options), cancel)
+    fn object(&self, route: &Route, cancel: &Cancel) -> Result<Vec<u8>> {
+        self.baselines.workshop.build(&self.states.module(route, cancel)?, &route.parts.build, cancel)
     }
 
     /// `measure` is called only for native code that is new.
@@ -107,9 +102,9 @@ impl<'a> Judge<'a> {
         measure: impl FnOnce(u128, Executable) -> Result<u64>,
         cancel: &Cancel,
     ) -> Result<u64> {
-        let (route, options) = self.route(passes, cancel)?;
-        let built = self.builds.get((route.end, options.clone()), || {
-            let object = self.object(&route, &options, cancel)?;
+        let route = self.states.walk(passes, cancel)?;
+        let built = self.builds.get((route.end, route.parts.build.clone()), || {
+            let object = self.object(&route, cancel)?;
             let hash = xxh3_128(&object);
             let measure = || measure(hash, self.baselines.workshop.link_one(&object, &[], cancel)?);
             Ok((hash, self.objects.get(hash, measure)?))
@@ -143,16 +138,17 @@ impl<'a> Judge<'a> {
     fn race(&self, leader: &Leader, challenger: &Executable, cancel: &Cancel) -> Result<u64> {
         let time = |executable| self.baselines.check(executable, Scope::Training, cancel);
         let (mut theirs, mut ours) = (Duration::MAX, Duration::MAX);
-        for _ in 0..HEATS {
+        let cost = |ratio: f64| (leader.cost as f64 * ratio) as u64;
+        let losing = |ratio: f64| cost(ratio).max(leader.cost + 1);
+        for bar in HEATS {
             (ours, theirs) = (ours.min(time(challenger)?), theirs.min(time(&leader.executable)?));
+            let ratio = ours.div_duration_f64(theirs);
+            if ratio >= bar {
+                return Ok(losing(ratio));
+            }
         }
-        let (mut ratio, mut wins) = (ours.div_duration_f64(theirs), false);
-        if ratio < 0.99 {
-            let comparison = self.compare([&leader.executable, challenger], true, FINAL, cancel)?;
-            (ratio, wins) = (comparison.ratio, comparison.is_faster());
-        }
-        let cost = (leader.cost as f64 * ratio) as u64;
-        Ok(if wins { cost } else { cost.max(leader.cost + 1) })
+        let comparison = self.compare([&leader.executable, challenger], true, FINAL, cancel)?;
+        Ok(if comparison.is_faster() { cost(comparison.ratio) } else { losing(comparison.ratio) })
     }
 
     /// On the training runs, or else on the test runs.

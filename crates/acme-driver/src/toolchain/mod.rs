@@ -23,10 +23,11 @@ use crate::project::{Project, parse_toml};
 use crate::sequence::{Catalog, Definition, PassId, Sequence};
 use crate::units::suggestion;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use file::{File, Goal, Language};
+use file::{File, Goal, Language, Stage};
 use programs::Programs;
 use rustc_hash::FxHashMap;
 use std::path::Path;
+use template::Template;
 
 const LLVM: &str = include_str!("llvm.toml");
 
@@ -45,12 +46,16 @@ pub struct Toolchain {
     starts: Vec<Sequence>,
 }
 
-/// A sequence's passes, by the command that they go to. Only the filters have an order.
+/// What a sequence asks of each command. Only the filters have an order.
 struct Parts {
-    front: Sequence,
     filters: Sequence,
-    build: Sequence,
+    front: Options,
+    middle: Options,
+    build: Options,
 }
+
+/// The words for a command's `{options}`.
+type Options = Vec<String>;
 
 impl Toolchain {
     /// `choice` is `llvm`, `llvm-VERSION`, or the path of a file.
@@ -88,15 +93,19 @@ impl Toolchain {
     fn list_passes(&mut self) -> Result<()> {
         for (row, pass) in self.file.passes.iter().enumerate() {
             let name = &pass.name;
-            let [words] = [&pass.front, &pass.filter, &pass.build].into_iter().flatten().collect::<Vec<_>>()[..] else {
-                bail!("the pass `{name}` needs just one of `front`, `filter` and `build`");
-            };
-            ensure!(!words.mentions("profile") || self.file.profile.is_some(), "`{name}` needs a [profile] section");
+            let options = [&pass.front, &pass.middle, &pass.build];
+            ensure!(
+                pass.filter.is_some() != options.iter().any(|words| words.is_some()),
+                "the pass `{name}` needs either a `filter`, or some of `front`, `middle` and `build`"
+            );
+            let has_profile = self.file.profile.is_some();
+            ensure!(has_profile || !pass.filter_mentions("profile"), "`{name}` needs a [profile] section");
             let versions = pass.from.unwrap_or(0)..=pass.until.unwrap_or(u32::MAX);
             if pass.goal.is_none_or(|goal| goal == self.goal)
                 && self.programs.version.is_none_or(|it| versions.contains(&it))
             {
-                let command = words.words().to_vec();
+                let templates = options.into_iter().chain([&pass.filter]).flatten();
+                let command: Vec<_> = templates.flat_map(Template::words).cloned().collect();
                 let summary = if pass.summary.is_empty() { command.join(" ") } else { pass.summary.clone() };
                 let definition =
                     Definition { name: name.clone(), summary, command, folder: ".".into(), time_limit: None };
@@ -131,17 +140,29 @@ impl Toolchain {
     }
 
     fn needs_profile(&self, pass: PassId) -> bool {
-        self.pass(pass).filter.as_ref().is_some_and(|words| words.mentions("profile"))
+        self.pass(pass).filter_mentions("profile")
     }
 
-    /// A recipe has one profile, so only the first pass that needs one counts.
+    /// Those of `passes` that are no filters, in the file's order.
+    fn switches(&self, passes: &[PassId]) -> impl Iterator<Item = PassId> {
+        self.catalog.passes().iter().copied().filter(|pass| passes.contains(pass) && self.pass(*pass).filter.is_none())
+    }
+
     fn split(&self, passes: &[PassId]) -> Parts {
-        let those = |has: fn(&file::Pass) -> bool| passes.iter().copied().filter(move |&pass| has(self.pass(pass)));
-        let set = |has| self.catalog.passes().iter().copied().filter(|&pass| those(has).any(|it| it == pass)).collect();
-        let mut profiled = false;
-        let counts = |pass: &PassId| !self.needs_profile(*pass) || !std::mem::replace(&mut profiled, true);
-        let filters = those(|pass| pass.filter.is_some()).filter(counts).collect();
-        Parts { front: set(|pass| pass.front.is_some()), filters, build: set(|pass| pass.build.is_some()) }
+        let mut filters = Vec::new();
+        for &pass in passes.iter().filter(|&&pass| self.pass(pass).filter.is_some()) {
+            let is_repeat = self.pass(pass).once && filters.contains(&pass);
+            // A recipe has one profile.
+            let is_second_profile = self.needs_profile(pass) && filters.iter().any(|&it| self.needs_profile(it));
+            if !is_repeat && !is_second_profile {
+                filters.push(pass);
+            }
+        }
+        let [front, middle, build] = [Stage::Front, Stage::Middle, Stage::Build].map(|stage| {
+            let templates = self.switches(passes).filter_map(|pass| self.pass(pass).options(stage));
+            templates.flat_map(Template::words).cloned().collect()
+        });
+        Parts { filters: Sequence(filters), front, middle, build }
     }
 
     fn language(&self, source: usize) -> &Language {

@@ -3,7 +3,6 @@
 use super::baselines::Plain;
 use super::commands::{Facts, Line, Product};
 use super::{Parts, Toolchain};
-use crate::sequence::PassId;
 use anyhow::{Result, ensure};
 
 /// Where the recipe keeps what it makes on the way, and its target.
@@ -20,10 +19,9 @@ impl Recipe {
         Ok(recipe)
     }
 
-    pub fn tuned(toolchain: &Toolchain, order: &[usize], passes: &[PassId], facts: Facts) -> Result<Recipe> {
-        let Parts { front, filters, build } = toolchain.split(passes);
-        let (Recipe(mut lines), modules) =
-            Recipe::compiling(toolchain, Product::Module, &toolchain.options_of(&front), order)?;
+    pub(super) fn tuned(toolchain: &Toolchain, order: &[usize], parts: &Parts, facts: Facts) -> Result<Recipe> {
+        let Parts { front, filters, build, .. } = parts;
+        let (Recipe(mut lines), modules) = Recipe::compiling(toolchain, Product::Module, front, order)?;
         let [mut module, tuned, object] = ["whole.bc", "best.bc", "best.o"].map(|name| format!("{WORK}/{name}"));
         lines.push(quote(&toolchain.combine(&modules, &module)?)?);
         for (index, &pass) in filters.iter().enumerate() {
@@ -34,7 +32,7 @@ impl Recipe {
         if !filters.is_empty() {
             module = tuned;
         }
-        lines.push(quote(&toolchain.build(&toolchain.options_of(&build), &module, &object)?)?);
+        lines.push(quote(&toolchain.build(build, &module, &object)?)?);
         lines.push(quote(&toolchain.link(&[], &[object], TARGET)?)?);
         Ok(Recipe(lines))
     }

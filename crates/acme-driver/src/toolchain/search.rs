@@ -23,13 +23,13 @@ const SHORTEST_RUN: Duration = Duration::from_millis(5);
 
 pub(crate) fn search(toolchain: &Toolchain, project: Project, mut searcher: Searcher) -> Result<Report> {
     let (scoring, stop, journal) = (&searcher.options.scoring, searcher.stop, &mut searcher.journal);
-    let (cancel, standard) = (&stop.searching, toolchain.standard_name());
+    let cancel = &stop.searching;
     journal.tell(Event::Phase(&format!("building with {}", toolchain.name())));
     let baselines = Baselines::new(toolchain, project, scoring.jobs(), journal, cancel)?;
     let judge = Judge::new(&baselines, States::new(&baselines.workshop, scoring.memory_limit));
     let objective = match toolchain.goal {
         Goal::Size => "bytes of code and data".into(),
-        Goal::Time => format!("run time, in millionths of {standard}'s"),
+        Goal::Time => format!("run time, in millionths of {}'s", baselines.standard_name()),
     };
     if toolchain.goal == Goal::Time
         && baselines.check(&baselines.standard.executable, Scope::Training, cancel)? < SHORTEST_RUN

@@ -2,7 +2,8 @@
 //! that converge start no process.
 
 use super::workshop::Workshop;
-use crate::sequence::{PassId, Sequence};
+use super::{Options, Parts};
+use crate::sequence::PassId;
 use crate::stop::Cancel;
 use crate::tools::{ToolFailure, failure_apart};
 use anyhow::Result;
@@ -53,8 +54,8 @@ impl<K: Hash + Eq, V: Clone> Once<K, V> {
 pub struct States<'a> {
     workshop: &'a Workshop<'a>,
     /// By the front ends' options.
-    roots: Once<Sequence, State>,
-    steps: Once<(State, PassId), State>,
+    roots: Once<Options, State>,
+    steps: Once<(State, PassId, Options), State>,
     profiles: Once<State, Arc<[u8]>>,
     store: Mutex<Store>,
 }
@@ -67,15 +68,16 @@ struct Store {
 
 /// The way to a state.
 pub struct Route {
-    front: Sequence,
+    pub(super) parts: Parts,
     /// Each pass that changed something, and the state that it was given.
     steps: Vec<(State, PassId)>,
     pub end: State,
 }
 
 impl Route {
-    pub fn passes(&self) -> impl Iterator<Item = PassId> {
-        self.front.iter().copied().chain(self.steps.iter().map(|&(_, pass)| pass))
+    /// Those that changed something.
+    pub fn filters(&self) -> impl Iterator<Item = PassId> {
+        self.steps.iter().map(|&(_, pass)| pass)
     }
 
     fn state_after(&self, steps: usize) -> State {
@@ -89,12 +91,17 @@ impl<'a> States<'a> {
         States { workshop, roots: Once::default(), steps: Once::default(), profiles: Once::default(), store }
     }
 
-    pub fn walk(&self, front: Sequence, filters: &[PassId], cancel: &Cancel) -> Result<Route> {
-        let root = self.roots.get(front.clone(), || Ok(self.keep(self.workshop.module(&front, cancel)?).0))?;
-        let mut route = Route { front, steps: Vec::new(), end: root };
-        for &pass in filters {
+    pub fn walk(&self, passes: &[PassId], cancel: &Cancel) -> Result<Route> {
+        let toolchain = self.workshop.toolchain;
+        let parts = toolchain.split(passes);
+        let compile = || Ok(self.keep(self.workshop.module(&parts.front, cancel)?).0);
+        let (root, filters) = (self.roots.get(parts.front.clone(), compile)?, parts.filters.clone());
+        let mut route = Route { parts, steps: Vec::new(), end: root };
+        for &pass in filters.iter() {
+            let takes_options = toolchain.pass(pass).filter_mentions("options");
+            let options = if takes_options { route.parts.middle.clone() } else { Options::new() };
             let apply = || Ok(self.keep(self.apply(&route, route.steps.len(), pass, cancel)?).0);
-            let next = self.steps.get((route.end, pass), apply)?;
+            let next = self.steps.get((route.end, pass, options), apply)?;
             if next != route.end {
                 route.steps.push((std::mem::replace(&mut route.end, next), pass));
             }
@@ -123,7 +130,7 @@ impl<'a> States<'a> {
         }
         let module = match steps.checked_sub(1) {
             Some(last) => self.apply(route, last, route.steps[last].1, cancel)?,
-            None => self.workshop.module(&route.front, cancel)?,
+            None => self.workshop.module(&route.parts.front, cancel)?,
         };
         Ok(self.keep(module).1)
     }
@@ -131,7 +138,8 @@ impl<'a> States<'a> {
     fn apply(&self, route: &Route, steps: usize, pass: PassId, cancel: &Cancel) -> Result<Vec<u8>> {
         let needs_profile = self.workshop.toolchain.needs_profile(pass);
         let profile = needs_profile.then(|| self.profile_after(route, steps, cancel)).transpose()?;
-        self.workshop.apply(pass, &self.module_after(route, steps, cancel)?, profile.as_deref(), cancel)
+        let module = self.module_after(route, steps, cancel)?;
+        self.workshop.apply(pass, &route.parts.middle, &module, profile.as_deref(), cancel)
     }
 
     fn keep(&self, module: Vec<u8>) -> (State, Arc<[u8]>) {

@@ -66,21 +66,25 @@ impl Workshop<'_> {
     }
 
     /// The whole program as one module.
-    pub fn module(&self, front: &[PassId], cancel: &Cancel) -> Result<Vec<u8>> {
-        let modules = self.compile(Product::Module, &self.toolchain.options_of(front), cancel)?;
+    pub fn module(&self, options: &[String], cancel: &Cancel) -> Result<Vec<u8>> {
+        let modules = self.compile(Product::Module, options, cancel)?;
         let output = modules.folder.file("whole.bc");
         self.run(&self.toolchain.combine(&modules.files, &output)?, &[], cancel)?;
         read(&output)
     }
 
-    pub fn apply(&self, pass: PassId, module: &[u8], profile: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+    pub fn apply(
+        &self,
+        pass: PassId,
+        options: &[String],
+        module: &[u8],
+        profile: Option<&[u8]>,
+        cancel: &Cancel,
+    ) -> Result<Vec<u8>> {
         let folder = Scratch::new()?;
         let profile = profile.map(|counts| folder.write("profile", counts)).transpose()?.unwrap_or_default();
-        self.run(
-            &self.toolchain.filter_of(pass, Facts { exported: &self.exported, profile: &profile })?,
-            module,
-            cancel,
-        )
+        let facts = Facts { exported: &self.exported, profile: &profile, options };
+        self.run(&self.toolchain.filter_of(pass, facts)?, module, cancel)
     }
 
     /// The object file of a module.
@@ -107,7 +111,8 @@ impl Workshop<'_> {
     pub fn profile(&self, module: &[u8], cancel: &Cancel) -> Result<Vec<u8>> {
         let (toolchain, folder) = (self.toolchain, Scratch::new()?);
         let how = toolchain.file.profile.as_ref().context("the toolchain has no [profile] section")?;
-        let instrument = toolchain.filter(&how.instrument, Facts { exported: &self.exported, profile: "" })?;
+        let facts = Facts { exported: &self.exported, profile: "", options: &[] };
+        let instrument = toolchain.filter(&how.instrument, facts)?;
         let object = self.build(&self.run(&instrument, module, cancel)?, how.build.words(), cancel)?;
         let executable = self.link_one(&object, how.link.words(), cancel)?;
         let mut counts = Vec::new();
