@@ -3,6 +3,7 @@
 use super::{Desk, number, text};
 use predicates::str::contains;
 use serde_json::{Value, json};
+use std::time::{Duration, Instant};
 
 /// A loop with a test in it, and an operation that only its author knows to be useless.
 const PROGRAM: &str = "//@ iloc native
@@ -99,6 +100,18 @@ fn a_pass_that_misbehaves_is_named_and_leaves_no_score() {
             assert!(stored(&desk).iter().all(|sequence| !sequence.contains("bad")), "{command}");
         }
         assert_eq!(desk.json("isolate clean,bad,dce p --json --out out")["pass"], "bad");
+    }
+}
+
+#[test]
+fn the_time_limit_cuts_a_hanging_pass_short_and_no_failure_is_stored() {
+    for space in ["--algorithm hill --length 2", "--algorithm random --length 2 --virtual discard", "--algorithm graph"]
+    {
+        let (desk, started) = (project("[passes.stuck]\ncommand = 'sleep 100'\nseconds = 100\n"), Instant::now());
+        let report = search(&desk, &format!("--passes stuck,clean --time-limit 3 {space}"));
+        assert!(started.elapsed() < Duration::from_secs(50), "{space}");
+        assert_eq!((&report["ending"], &report["discarded"]), (&json!("the time is up"), &json!(0)));
+        assert!(stored(&desk).iter().all(|sequence| !sequence.contains("stuck")), "{space}");
     }
 }
 

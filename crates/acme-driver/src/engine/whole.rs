@@ -43,6 +43,7 @@ impl Evaluation<'_> {
             Some(Outcome::Base(key)) if let Some(base) = library.base(key) => return Ok(Some(Some(base))),
             Some(Outcome::Base(_)) | None => {}
         }
+        self.cancel.check()?;
         let Some(module) = self.module(position)? else { return Ok(None) };
         let (outcome, base) = failure_apart(self.transform(module, index))?.unwrap_or_else(|failure| {
             match own {

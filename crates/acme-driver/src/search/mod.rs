@@ -14,13 +14,13 @@ pub(crate) use tally::{ByPosition, Explored, Scorer, Tally};
 
 use crate::project::Project;
 use crate::sequence::{Alphabet, Catalog};
-use crate::stop::Stop;
+use crate::stop::{Cancel, Interrupted, Stop};
 use crate::toolchain::{self, Toolchain};
-use acme_search::{Score, Settings};
+use acme_search::{Ending, Score, Settings};
 use anyhow::Result;
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// What a search tells its observer. Evaluation waits meanwhile, so the observer should be quick.
 #[derive(Clone, Copy)]
@@ -80,6 +80,20 @@ pub fn search(
     match &toolchain {
         Some(toolchain) => toolchain::search(toolchain, project, searcher),
         None => iloc::search(project, searcher),
+    }
+}
+
+/// Calls `explore` with a flag that a request to stop sets, or the end of `limit`. So either also cuts short the
+/// evaluations under way, which leave no score.
+fn until_stopped(
+    stop: &Stop,
+    limit: Option<Duration>,
+    explore: impl FnOnce(&Cancel) -> Result<Ending>,
+) -> Result<Ending> {
+    match stop.searching.or_after(limit, explore) {
+        Err(error) if !error.is::<Interrupted>() => Err(error),
+        Err(_) | Ok(Ending::Stopped) => Ok(if stop.is_requested() { Ending::Stopped } else { Ending::TimeLimit }),
+        ending => ending,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The scores of a search under way, as they go to the database and to the observer.
 
-use super::{Effort, Event, Searcher, Status, describe};
+use super::{Effort, Event, Searcher, Status, describe, until_stopped};
 use crate::database::{Database, Description, Saved, Writer};
 use crate::engine::Virtual;
 use crate::sequence::{Alphabet, PassId, Sequence};
@@ -123,10 +123,14 @@ impl<'s, 'a> Tally<'s, 'a> {
 
     /// Runs the chosen algorithm over sequences, from where the database says that it stopped.
     pub fn try_sequences(&mut self, scorer: &impl Scorer) -> Result<Ending> {
-        let (alphabet, settings) = (self.searcher.alphabet.clone(), self.searcher.settings.clone());
+        let Searcher { ref settings, stop, .. } = *self.searcher;
         ensure!(settings.algorithm != Algorithm::Graph, "`graph` searches only ACME's own passes");
-        let cancel = &self.searcher.stop.searching;
-        let known = self.recall()?;
+        let (time_limit, known) = (settings.time_limit, self.recall()?);
+        until_stopped(stop, time_limit, |cancel| self.run_algorithm(scorer, known, cancel))
+    }
+
+    fn run_algorithm(&mut self, scorer: &impl Scorer, known: Known, cancel: &Cancel) -> Result<Ending> {
+        let (alphabet, settings) = (self.searcher.alphabet.clone(), self.searcher.settings.clone());
         let evaluator = ByPosition { scorer, alphabet: &alphabet, length: settings.length, cancel };
         let outcome = acme_search::search(&settings, &evaluator, &known, cancel.flag(), |event| match event {
             acme_search::Event::Note(text) => self.searcher.journal.tell(Event::Note(text)),

@@ -21,11 +21,11 @@ mod subject;
 pub use effort::{WORTH_MINIMIZING, is_quick_to_minimize};
 
 use super::growth::Cap;
-use super::{Event, Tally};
+use super::{Event, Tally, until_stopped};
 use crate::engine::{Engine, Footing};
 use crate::objective::Objective;
 use crate::plan::{Part, Plan};
-use crate::stop::{Cancel, Interrupted};
+use crate::stop::Cancel;
 use crate::workbench::Workbench;
 use acme_search::{Algorithm, Ending, Score};
 use anyhow::Result;
@@ -71,15 +71,11 @@ pub(super) fn search(
     let recipes = Recipes::new(tally.searcher.alphabet.passes(), &bench.objective);
     let (objective, execution_percent) = (&bench.objective, options.execution_percent);
     let effort = Effort::new(&bench.reference, objective, &recipes);
-    stop.searching.or_after(options.time_limit, |cancel| {
+    until_stopped(stop, options.time_limit, |cancel| {
         let setting = Setting { engine, objective, recipes, effort, cap, execution_percent, cancel };
         let mut ledger = Ledger::open(tally, &setting, plans);
-        match ledger.recall().and_then(|stored| explore(&setting, &mut ledger, stored)) {
-            Err(error) if error.is::<Interrupted>() => {
-                Ok(if stop.is_requested() { Ending::Stopped } else { Ending::TimeLimit })
-            }
-            ending => ending,
-        }
+        let stored = ledger.recall()?;
+        explore(&setting, &mut ledger, stored)
     })
 }
 
