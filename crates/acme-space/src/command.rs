@@ -11,7 +11,7 @@ use acme_driver::sequence::Alphabet;
 use acme_driver::shard::Shard;
 use acme_driver::stop::Cancel;
 use acme_driver::{Project, Workbench};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::value_parser;
 use std::path::{Path, PathBuf};
 
@@ -51,10 +51,7 @@ impl Analyze {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let workers = Workers { jobs: self.scoring.jobs(), quiet: self.quiet, cancel: cancel.clone() };
         let (analysis, folder) = if holds_results(&self.path) {
-            let holds_none =
-                self.path.is_dir() && !self.path.join(SPACE).exists() && Shard::all_in(&self.path).is_err();
-            let advice = "name the program itself, or the folder of an `enumerate` that has ended";
-            ensure!(!holds_none, "{} holds no finished enumeration; {advice}", self.path.display());
+            ensure_enumerated(&self.path)?;
             let space = Space::open(&self.path)?;
             self.ensure_describes(&space)?;
             let beside = if self.path.is_dir() { self.path.clone() } else { self.path.with_file_name(".") };
@@ -176,4 +173,21 @@ fn holds_results(path: &Path) -> bool {
         || path.join(SPACE).exists()
         || !path.join(acme_driver::project::MANIFEST).exists()
             && ([SPACE_SO_FAR, DATABASE].iter().any(|name| path.join(name).exists()) || Shard::all_in(path).is_ok())
+}
+
+/// Shards of an enumeration pass, since [`Space::open`] says how to join them.
+fn ensure_enumerated(results: &Path) -> Result<()> {
+    let shards = Shard::all_in(results).unwrap_or_default().into_iter().map(|shard| shard.folder(results));
+    let folders = Vec::from_iter(shards.chain([results.to_owned()]));
+    let any_has = |name| folders.iter().any(|folder| folder.join(name).exists());
+    if !results.is_dir() || any_has(SPACE) {
+        return Ok(());
+    }
+    let advice = match any_has(DATABASE) && !any_has(SPACE_SO_FAR) {
+        true => {
+            "a search scores too few sequences to analyze, so name the program itself, or explain the search with `acme-drive report`"
+        }
+        false => "run `enumerate` again to finish it, or name the program itself",
+    };
+    bail!("{} holds no finished enumeration; {advice}", results.display())
 }

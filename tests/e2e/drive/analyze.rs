@@ -59,8 +59,20 @@ fn another_space_in_the_folder_is_kept_and_is_not_passed_off() {
     let before = stored();
     desk.drive("analyze sample.iloc --passes cd --length 2 --starts 5 -- other input").success();
     assert_eq!(stored(), before);
-    desk.search("searched", "--max-evals 5");
-    desk.drive("analyze searched").failure().stderr(contains("holds no finished enumeration"));
+}
+
+#[test]
+fn only_an_enumeration_s_shards_get_the_advice_to_merge() {
+    let desk = Desk::new();
+    let advises = |folder, advice| drop(desk.drive(&format!("analyze {folder}")).failure().stderr(contains(advice)));
+    desk.enumerate("enumerated", "--passes cd --length 2 --shard 1/2");
+    advises("enumerated", "`acme-drive merge`");
+    desk.drive("search sample.iloc --max-evals 5 --no-native --out searched --shard 1/1").success();
+    advises("searched", "name the program itself, or explain the search");
+    desk.drive("merge searched").success();
+    for folder in ["searched", "searched/shard-1-of-1"] {
+        advises(folder, "name the program itself, or explain the search");
+    }
 }
 
 #[test]
