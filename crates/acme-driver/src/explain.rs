@@ -3,6 +3,7 @@
 use crate::plan::Step;
 use crate::program::{self, Program};
 use crate::run::Reference;
+use crate::sequence::PassId;
 use crate::stop::Cancel;
 use crate::units::{grouped, ratio};
 use anyhow::Result;
@@ -30,8 +31,9 @@ pub fn first_stage(reference: &Reference) -> Result<Program> {
 /// What `step` makes of a stage. The counts are carried along, and renewed by a run where they are lost.
 pub fn next_stage(reference: &Reference, stage: &Program, step: &Step, cancel: &Cancel) -> Result<Program> {
     let program = stage.through_steps(std::slice::from_ref(step), cancel)?;
-    let is_foreign = step.pass().is_some_and(|pass| pass.built_in().is_none());
-    if reference.was_run() && (is_foreign || program.module.executed_operations().is_none()) {
+    if reference.was_run()
+        && (step.pass().is_some_and(PassId::is_own) || program.module.executed_operations().is_none())
+    {
         return Ok(Program::print(reference.profile(program, cancel)?));
     }
     Ok(program)

@@ -127,6 +127,11 @@ impl Objective {
         self.primary.0[term] != 0 || self.tie_break.0[term] != 0
     }
 
+    /// Whether it has always given one program the same score.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        !self.own.as_ref().is_some_and(|own| own.has_varied())
+    }
+
     /// Whether code that never runs matters.
     pub(crate) fn counts_size(&self) -> bool {
         self.uses(SIZE)

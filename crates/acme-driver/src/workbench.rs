@@ -17,8 +17,6 @@ use xxhash_rust::xxh3::Xxh3Default;
 pub struct Workbench {
     pub reference: Reference,
     pub objective: Objective,
-    /// Otherwise the objective gives one program different scores.
-    pub is_repeatable: bool,
     scoring: Scoring,
     execution_percent: f64,
 }
@@ -34,11 +32,10 @@ impl Workbench {
         if scoring.mode != Virtual::Static {
             reference.observe(Engine::detail_needed(&objective, execution_percent), cancel)?;
         }
-        let doubt =
-            objective.own.as_ref().map(|own| own.check(&reference.program.module, cancel)).transpose()?.flatten();
-        let is_repeatable = doubt.is_none();
-        reference.warnings.extend(doubt);
-        Ok(Workbench { reference, objective, is_repeatable, scoring: scoring.clone(), execution_percent })
+        if let Some(own) = &objective.own {
+            reference.warnings.extend(own.check(&reference.program.module, cancel)?);
+        }
+        Ok(Workbench { reference, objective, scoring: scoring.clone(), execution_percent })
     }
 
     pub fn engine(&self) -> Result<Engine<'_>> {

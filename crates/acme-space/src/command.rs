@@ -158,10 +158,7 @@ impl Analyze {
         let (unoptimized, standard) = bench.baselines(&engine, cancel)?;
         let scorer = |sequence: &[u8]| Ok(engine.evaluate(&alphabet.decode(sequence), true, cancel)?.map(|it| it.cost));
         let study = Study::new(Landscape { shape, scorer: &scorer, exact: None }, &self.settings, workers)?;
-        engine.standing.warnings().iter().for_each(|warning| warn(warning));
-        if let Some((sequence, fault)) = engine.first_fault() {
-            warn(&format!("`{sequence}` failed: {fault}\nSuch sequences have no score."));
-        }
+        engine.warnings().iter().for_each(|warning| warn(warning));
         let (program, objective) = (bench.reference.project.name.clone(), bench.objective.name.clone());
         Ok(Analysis { subject: Subject { program, objective, unoptimized, standard }, study })
     }

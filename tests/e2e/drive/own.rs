@@ -111,14 +111,52 @@ fn the_time_limit_cuts_a_hanging_pass_short_and_no_failure_is_stored() {
         let report = search(&desk, &format!("--passes stuck,clean --time-limit 3 {space}"));
         assert!(started.elapsed() < Duration::from_secs(50), "{space}");
         assert_eq!((&report["ending"], &report["discarded"]), (&json!("the time is up"), &json!(0)));
+        assert!(text(&report["warnings"][0]).starts_with("the pass `stuck` was cut short"), "{report}");
         assert!(stored(&desk).iter().all(|sequence| !sequence.contains("stuck")), "{space}");
+    }
+}
+
+const STEADY_AT_FIRST: &str = "echo >> ../calls; grep -v 1048575; [ $(wc -l < ../calls) -lt 3 ] || echo // $$";
+
+#[test]
+fn a_pass_is_not_blamed_for_one_before_it() {
+    let desk = project("[passes.late]\ncommand = 'sh late.sh'\n[passes.sound]\ncommand = 'cat'\n");
+    desk.write("p/late.sh", STEADY_AT_FIRST);
+    let report = search(&desk, "--algorithm random --passes late,sound --length 2 --jobs 1");
+    assert!(!report["warnings"].to_string().contains("`sound`"), "{report}");
+    assert_eq!(stored(&desk), ["sound,sound"]);
+}
+
+#[test]
+fn enumerate_stores_nothing_of_a_pass_that_proves_unsteady() {
+    let desk = project("[passes.late]\ncommand = 'sh late.sh'\n");
+    desk.write("p/late.sh", STEADY_AT_FIRST);
+    let failure = desk.drive("enumerate p --passes late,peel --length 3 --out out").failure();
+    failure.stderr(contains("the pass `late` gave different output"));
+    assert!(!desk.path("out/space.acme").exists() && !desk.path("out/space.acme-unfinished").exists());
+}
+
+#[test]
+fn a_pass_that_breaks_the_program_unseen_by_eve_is_named_at_delivery() {
+    let desk = project("[passes.bad]\ncommand = 'grep -v andI.*127'\n");
+    let report = search(&desk, "--passes bad,dce --length 1 --virtual estimate");
+    assert!(report["warnings"].to_string().contains("after `bad`") && report["sequence"] != "bad", "{report}");
+}
+
+#[test]
+fn every_algorithm_tries_a_pass_of_ones_own() {
+    let desk = project("[passes.unmask]\ncommand = 'grep -v 1048575'\n");
+    for algorithm in acme_search::Algorithm::choices() {
+        desk.shell("rm -rf out");
+        let report = search(&desk, &format!("--algorithm {algorithm} --passes unmask,clean --length 2 --max-evals 9"));
+        assert!(text(&report["sequence"]).contains("unmask"), "{report}");
     }
 }
 
 #[test]
 fn scores_from_before_a_pass_proved_unsteady_are_not_stored() {
     let desk = project("[passes.late]\ncommand = 'sh late.sh'\n");
-    desk.write("p/late.sh", "echo >> ../calls; grep -v 1048575; [ $(wc -l < ../calls) -lt 3 ] || echo // $$");
+    desk.write("p/late.sh", STEADY_AT_FIRST);
     let report = search(&desk, "--algorithm random --passes late,clean --length 3 --jobs 1");
     assert!(desk.log("out").iter().any(|entry| text(&entry["sequence"]).contains("late") && entry["score"].is_u64()));
     assert_eq!((stored(&desk), &report["sequence"]), (vec!["clean,clean,clean".to_owned()], &json!("clean")));
@@ -161,6 +199,15 @@ fn an_objective_that_is_noisy_only_on_candidates_does_not_win() {
     let desk = project("[objectives.fickle]\ncommand = 'grep -q jumpI && echo 99999999 || echo $$'\n");
     let report = search(&desk, "--objective fickle --passes clean,dce --length 1");
     assert!(report["best"] == 99_999_999 && report["warnings"].to_string().contains("different output"), "{report}");
+    assert!(stored(&desk).is_empty());
+}
+
+#[test]
+fn an_objective_s_failure_is_not_stored_as_a_discard() {
+    let desk = project("[objectives.frail]\ncommand = 'grep -q jumpI && echo 9'\n");
+    let report = search(&desk, "--objective operations+frail --virtual discard --passes clean,dce --length 1");
+    assert!(text(&report["warnings"][0]).starts_with("the objective `frail` failed with status 1"), "{report}");
+    assert_eq!(stored(&desk), ["dce"]);
 }
 
 #[test]

@@ -47,7 +47,8 @@ impl Minimize {
         reference.warnings.iter().for_each(|warning| super::warn(warning));
         let engine = bench.exact_engine()?.map_or_else(|| bench.engine(), Ok)?;
         let broken = |plan: &Plan| {
-            let known = engine.standing.warnings().into_iter().chain(engine.first_fault().map(|fault| fault.1.clone()));
+            let known =
+                engine.standing.complaints().into_iter().chain(engine.first_fault().map(|fault| fault.1.clone()));
             let how: String = known.filter_map(|text| Some(format!("\n{}", text.lines().next()?))).collect();
             format!("{} breaks the program; `acme-drive isolate` finds out how{how}", plan.in_brief())
         };

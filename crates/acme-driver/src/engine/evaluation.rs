@@ -3,13 +3,14 @@
 use super::base::{Base, bare};
 use super::memo::Want;
 use super::walks::Job;
+use super::whole::Crossing;
 use super::{Engine, EngineKind};
 use crate::objective::Cost;
 use crate::plan::{Assignment, Part, Plan};
 use crate::run::Scope;
 use crate::sequence::{PassId, Sequence};
 use crate::stop::Cancel;
-use crate::tools;
+use crate::{own, tools};
 use acme_search::Score;
 use anyhow::Result;
 use iloc::{Module, Procedure};
@@ -93,7 +94,11 @@ impl<'a> Evaluation<'a> {
     pub fn own_cost(&self, base: &Base, jobs: &[Job]) -> Result<Option<Cost>> {
         let Some(procedures) = self.forms(base, jobs)? else { return Ok(None) };
         let module = base.module_with(jobs.iter().map(|job| job.unit).zip(procedures));
-        self.unless_broken(self.engine.objective.own_cost(&module, self.cancel), None)
+        let cost = self.engine.objective.own_cost(&module, self.cancel);
+        if let Some(complaint) = cost.as_ref().err().and_then(own::complaint) {
+            self.engine.standing.note_objective(complaint);
+        }
+        Ok(tools::failure_apart(cost)?.ok())
     }
 
     pub fn size(&self) -> Result<Option<u64>> {
@@ -114,10 +119,10 @@ impl<'a> Evaluation<'a> {
                 position.push(part);
                 continue;
             }
-            match self.unless_broken(self.cross(&position, index), None)?.flatten() {
-                None => return Ok(None),
-                Some(None) => {}
-                Some(Some(base)) => position = at(base, index + 1),
+            match self.unless_broken(self.cross(&position, index), None)? {
+                None | Some(Crossing::DeadEnd) => return Ok(None),
+                Some(Crossing::Same) => {}
+                Some(Crossing::To { base, .. }) => position = at(base, index + 1),
             }
         }
         Ok(Some(position))

@@ -78,7 +78,7 @@ pub struct Engine<'a> {
     library: Library,
     needed_runs: AtomicU64,
     first_fault: OnceLock<(Plan, String)>,
-    /// Of the user's own passes.
+    /// Of the user's own passes and objective.
     pub standing: Standing,
 }
 
@@ -174,6 +174,13 @@ impl<'a> Engine<'a> {
     /// The first candidate seen to crash a pass or break the program, and how.
     pub fn first_fault(&self) -> Option<&(Plan, String)> {
         self.first_fault.get()
+    }
+
+    /// Why some sequences got no score.
+    pub fn warnings(&self) -> Vec<String> {
+        let warning =
+            |(plan, fault): &(Plan, String)| format!("`{plan}` failed: {fault}\nSuch sequences have no score.");
+        self.first_fault().map(warning).into_iter().chain(self.standing.warnings()).collect()
     }
 
     pub fn memo_stats(&self) -> Option<MemoStats> {

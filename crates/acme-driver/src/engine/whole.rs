@@ -6,6 +6,7 @@ use super::counting::Counting;
 use super::evaluation::{Evaluation, Position};
 use super::library::Outcome;
 use super::memo::Want;
+use crate::own;
 use crate::plan::{Part, Plan, Step};
 use crate::program::Program;
 use crate::run::{Detail, Scope};
@@ -18,79 +19,101 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use xxhash_rust::xxh3::xxh3_128;
 
-/// `None` if there is no score from here on, and `Some(None)` if the pass changed nothing.
-type Crossing = Option<Option<Arc<Base>>>;
+/// What a module pass made of a module.
+pub enum Crossing {
+    Same,
+    /// `key` is the library's for `base`.
+    To {
+        key: u128,
+        base: Arc<Base>,
+    },
+    DeadEnd,
+}
+
+impl Crossing {
+    fn outcome(&self) -> Outcome {
+        match self {
+            Crossing::Same => Outcome::Same,
+            Crossing::To { key, .. } => Outcome::Base(*key),
+            Crossing::DeadEnd => Outcome::DeadEnd,
+        }
+    }
+}
 
 impl Evaluation<'_> {
     /// What the module pass at `index` of the plan makes of the module at `position`.
     pub fn cross(&self, position: &Position, index: usize) -> Result<Crossing> {
         let (base, library, part) = (&position.base, &self.engine.library, &self.plan.0[index]);
-        let own = if let Part::Pass(pass) = part { pass.definition().map(|_| *pass) } else { None };
-        if own.is_some_and(|pass| self.engine.standing.is_barred(pass)) {
-            return Ok(None);
+        if part.own_pass().is_some_and(|pass| self.engine.standing.is_barred(pass)) {
+            return Ok(Crossing::DeadEnd);
         }
         let mut transition = None;
         if self.engine.kind == EngineKind::Memo {
             let arrivals = self.walk(base, &position.all_jobs(), Want::Key)?;
             let keys: Option<Vec<_>> = arrivals.into_iter().map(|arrival| Some(arrival?.facts.key)).collect();
-            let Some(keys) = keys else { return Ok(None) };
+            let Some(keys) = keys else { return Ok(Crossing::DeadEnd) };
             let pass = xxh3_128(Plan(vec![part.clone()]).to_string().as_bytes());
             transition = Some(content(base.surroundings, keys.into_iter().chain([pass])));
         }
         match transition.and_then(|transition| library.outcome(transition)) {
-            Some(Outcome::Same) => return Ok(Some(None)),
-            Some(Outcome::DeadEnd) => return Ok(None),
-            Some(Outcome::Base(key)) if let Some(base) = library.base(key) => return Ok(Some(Some(base))),
+            Some(Outcome::Same) => return Ok(Crossing::Same),
+            Some(Outcome::DeadEnd) => return Ok(Crossing::DeadEnd),
+            Some(Outcome::Base(key)) if let Some(base) = library.base(key) => return Ok(Crossing::To { key, base }),
             Some(Outcome::Base(_)) | None => {}
         }
         self.cancel.check()?;
-        let Some(module) = self.module(position)? else { return Ok(None) };
-        let (outcome, base) = failure_apart(self.transform(module, index))?.unwrap_or_else(|failure| {
-            match own {
-                Some(pass) => self.engine.standing.note(pass, failure),
-                None => self.record_fault(failure, None),
-            }
-            (Outcome::DeadEnd, None)
-        });
-        transition.into_iter().for_each(|transition| library.remember(transition, outcome));
-        Ok((!matches!(outcome, Outcome::DeadEnd)).then_some(base))
+        let Some(module) = self.module(position)? else { return Ok(Crossing::DeadEnd) };
+        let crossing = self.transform(module, index).inspect_err(|error| self.complain(error, index));
+        let crossing = failure_apart(crossing)?.unwrap_or(Crossing::DeadEnd);
+        transition.into_iter().for_each(|transition| library.remember(transition, crossing.outcome()));
+        Ok(crossing)
     }
 
-    fn transform(&self, before: Module, index: usize) -> Result<(Outcome, Option<Arc<Base>>)> {
-        let (engine, step) = (self.engine, Plan(vec![self.plan.0[index].clone()]).steps().remove(0));
-        let is_foreign = step.pass().is_some_and(|pass| pass.built_in().is_none());
+    /// Takes note of what went wrong at `index` of the plan.
+    fn complain(&self, error: &anyhow::Error, index: usize) {
+        let Some(complaint) = own::complaint(error) else { return };
+        if self.plan.0[index].own_pass().is_none() {
+            return self.record_fault(complaint, None);
+        }
+        // The user's passes before it may have been replayed.
+        let suspects = Vec::from_iter(self.plan.0[..=index].iter().filter_map(Part::own_pass));
+        self.engine.standing.note_passes(&suspects, complaint);
+    }
+
+    fn transform(&self, before: Module, index: usize) -> Result<Crossing> {
+        let (engine, part) = (self.engine, &self.plan.0[index]);
+        let (step, is_own) = (part.steps().remove(0), part.own_pass().is_some());
         let (counting, library) = (engine.counting, &engine.library);
         let (old_code, old_calls) = (module_key(&before), counting.is_by_tags().then(|| calls(&before)));
-        let after = if is_foreign && !counting.is_by_tags() {
+        let after = if is_own && !counting.is_by_tags() {
             // It may go by names, which states lack, so it gets the very text that it will when the plan is replayed.
             let steps = Plan(self.plan.0[..=index].into()).steps();
             Some(engine.reference.program.through_steps(&steps, self.cancel)?.module)
         } else {
             self.run_pass(before, &step)?
         };
-        let Some(mut module) = after else { return Ok((Outcome::Same, None)) };
+        let Some(mut module) = after else { return Ok(Crossing::Same) };
         let mut key = module_key(&module);
         if key == old_code {
-            return Ok((Outcome::Same, None));
+            return Ok(Crossing::Same);
         }
         let is_counted = match counting {
             Counting::None | Counting::LoopDepth => true,
-            // A foreign filter can change how often a procedure is called without touching it.
-            Counting::Exact => !is_foreign && module.procedures.iter().all(|procedure| procedure.profile.is_some()),
+            // A user's pass can change how often a procedure is called without touching it.
+            Counting::Exact => !is_own && module.procedures.iter().all(|procedure| procedure.profile.is_some()),
             Counting::Tags { .. } => {
-                calls(&module)
-                    .iter()
-                    .all(|(name, calls)| old_calls.as_ref().and_then(|old| old.get(name)) == Some(calls))
+                let old_calls = old_calls.unwrap_or_default();
+                calls(&module).iter().all(|(caller, callees)| old_calls.get(caller) == Some(callees))
                     && module.procedures.iter_mut().all(|procedure| iloc_estimate::eve(procedure).is_ok())
             }
         };
         if !is_counted && counting == (Counting::Tags { discard: true }) {
-            return Ok((Outcome::DeadEnd, None));
+            return Ok(Crossing::DeadEnd);
         } else if is_counted && counting.is_by_tags() {
             key = content(key, module.procedures.iter().map(|procedure| counting.root_key(procedure, 0)));
         }
         if let Some(base) = library.base(key) {
-            return Ok((Outcome::Base(key), Some(base)));
+            return Ok(Crossing::To { key, base });
         }
         let blamed = |error: anyhow::Error| match error.downcast_ref::<ToolFailure>() {
             Some(how) => ToolFailure(format!("after `{}`, {how}", step.name())).into(),
@@ -99,16 +122,13 @@ impl Evaluation<'_> {
         if !is_counted {
             self.runs.fetch_add(1, Relaxed);
             module = engine.reference.profile(bare(module), self.cancel).map_err(blamed)?;
-        } else if is_foreign && counting == Counting::None && engine.reference.was_run() {
+        } else if is_own && counting == Counting::None && engine.reference.was_run() {
             // Nothing else would stop a filter from winning on size by breaking the program.
             self.runs.fetch_add(1, Relaxed);
-            engine
-                .reference
-                .check(&bare(module.clone()), Scope::Training, Detail::Count, self.cancel)
-                .map_err(blamed)?;
+            let program = bare(module.clone());
+            engine.reference.check(&program, Scope::Training, Detail::Count, self.cancel).map_err(blamed)?;
         }
-        let base = library.add(key, Base::new(module, counting, engine.objective, &library.budget));
-        Ok((Outcome::Base(key), Some(base)))
+        Ok(Crossing::To { key, base: library.add(key, Base::new(module, counting, engine.objective, &library.budget)) })
     }
 
     /// `None` means that nothing changed.

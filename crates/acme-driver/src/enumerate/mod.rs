@@ -140,8 +140,11 @@ pub fn enumerate(project: Project, options: &Options, cancel: &Cancel, observer:
         key: bench.key()?,
         shard: options.shard,
     };
-    // Otherwise, no score means that a tool failed, which it may not do next time.
-    let is_final = |space: &Space| mode == Virtual::Discard || Report::of(space, &folder).unscored == 0;
+    // No score may mean that a tool failed, which it may not do next time.
+    let uses_own = bench.objective.own.is_some() || alphabet.passes().iter().any(|pass| pass.is_own());
+    let only_discards = mode == Virtual::Discard && !uses_own;
+    let is_final =
+        |space: &Space| bench.objective.is_repeatable() && (only_discards || Report::of(space, &folder).unscored == 0);
     let (space, states) = match stored.filter(|space| space.about == about && is_final(space)) {
         Some(space) => {
             observer(Event::Note("the folder holds this space already"));
@@ -160,10 +163,14 @@ pub fn enumerate(project: Project, options: &Options, cancel: &Cancel, observer:
                 jobs,
                 observer: &observer,
             };
-            let (entries, states) = match engine.steps_by_procedure(alphabet) {
+            let swept = match engine.steps_by_procedure(alphabet) {
                 true => sweep.run(&Procedures { engine, objective: &bench.objective, cancel }),
                 false => sweep.run(&Sequences { engine, length, cancel }),
-            }?;
+            };
+            if engine.standing.has_varied() {
+                sweep::discard_checkpoint(&folder)?;
+            }
+            let (entries, states) = swept?;
             (Space { about, entries }, states)
         }
     };
@@ -172,10 +179,7 @@ pub fn enumerate(project: Project, options: &Options, cancel: &Cancel, observer:
         observer(Event::Warning(&text));
         warnings.push(text);
     };
-    if let Some((sequence, fault)) = engine.first_fault() {
-        warn(format!("`{sequence}` failed: {fault}\nSuch sequences have no score."));
-    }
-    engine.standing.warnings().into_iter().for_each(&mut warn);
+    engine.warnings().into_iter().for_each(&mut warn);
     let mut sample = Vec::new();
     if matches!(mode, Virtual::Exact | Virtual::Off) {
         observer(Event::Phase("checking entries against the real executables and a run"));

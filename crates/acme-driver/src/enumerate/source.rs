@@ -104,7 +104,10 @@ impl Source for Sequences<'_> {
         if path.len() < self.length {
             return Ok(Some(Rank::default()));
         }
-        Ok(self.engine.evaluate(path, true, self.cancel)?.map(|score| (score.cost, score.tie_break)))
+        let score = self.engine.evaluate(path, true, self.cancel)?;
+        // Which sequences a barred pass leaves without a score would be a matter of chance.
+        self.engine.standing.ensure_none_barred()?;
+        Ok(score.map(|score| (score.cost, score.tie_break)))
     }
 
     fn bytes(_: &()) -> u64 {

@@ -10,7 +10,7 @@ use crate::child::Limits;
 use crate::program::Program;
 use crate::project::Input;
 use crate::sequence::Definition;
-use crate::stop::Cancel;
+use crate::stop::{Cancel, Interrupted};
 use crate::tools::{self, ToolFailure};
 use crate::units;
 use anyhow::{Context, Result, ensure};
@@ -18,10 +18,43 @@ use serde::{Deserialize, Serialize};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
-/// How a failure says that the fault lies with the command, whatever its input.
+/// How complaints say what kind they are.
 const UNSTEADY: &str = "gave different output for the same input";
 const HUNG: &str = "did not end within its time limit";
+const CUT_SHORT: &str = "was cut short";
+
+/// A command that is cancelled after this long may have been hanging, so it is named.
+const SUSPICIOUSLY_LONG: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mishap {
+    /// It crashed, printed nonsense or broke the program.
+    Failed,
+    Hung,
+    Varied,
+    /// It was cancelled, which says nothing of the candidate.
+    CutShort,
+}
+
+impl Mishap {
+    /// By the words that follow the command's title. The rest may be the command's own, or about the program.
+    fn of(complaint: &str) -> Mishap {
+        let how = complaint.strip_prefix("the ").and_then(|rest| rest.split_once("` ")).map_or("", |(_, how)| how);
+        let kinds = [(HUNG, Mishap::Hung), (UNSTEADY, Mishap::Varied), (CUT_SHORT, Mishap::CutShort)];
+        kinds.into_iter().find(|(words, _)| how.starts_with(words)).map_or(Mishap::Failed, |(_, mishap)| mishap)
+    }
+}
+
+fn title_of_pass(name: &str) -> String {
+    format!("the pass `{name}`")
+}
+
+/// What a [`Standing`] should hear of an error, if it may be a command's doing.
+pub(crate) fn complaint(error: &anyhow::Error) -> Option<String> {
+    Some(error.to_string()).filter(|text| error.is::<ToolFailure>() || Mishap::of(text) == Mishap::CutShort)
+}
 
 /// A `[passes.NAME]` or `[objectives.NAME]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -86,7 +119,7 @@ pub fn identify(files: &[PathBuf], hasher: &mut impl Hasher) -> Result<()> {
 
 /// What a user's pass makes of `text`. It runs twice, since a result that can't be repeated is worth nothing.
 pub fn filter(pass: &Definition, text: &[u8], cancel: &Cancel) -> Result<Vec<u8>> {
-    let (what, failure) = (format!("the pass `{}`", pass.name), |how: String| Err(ToolFailure(how).into()));
+    let (what, failure) = (title_of_pass(&pass.name), |how: String| Err(ToolFailure(how).into()));
     let output = run(pass, &what, text, cancel)?;
     if run(pass, &what, text, cancel)? != output {
         return failure(format!("{what} {UNSTEADY}"));
@@ -105,10 +138,14 @@ fn run(definition: &Definition, what: &str, input: &[u8], cancel: &Cancel) -> Re
     command.args(&words[1..]).current_dir(folder).env("PATH", std::env::join_paths(tools::folders())?);
     let usual = Limits::for_passes(input.len());
     let limits = Limits { time: time_limit.unwrap_or(usual.time), ..usual };
+    let started = Instant::now();
     tools::pipe_named(vec![(what.into(), command)], input, limits, cancel).map_err(|error| {
-        match error.is::<ToolFailure>() || cancel.is_set() {
-            true => error,
-            false => ToolFailure(format!("{what} failed: {error:#}")).into(),
+        if error.is::<Interrupted>() && started.elapsed() >= SUSPICIOUSLY_LONG {
+            error.context(format!("{what} {CUT_SHORT} after {} s", started.elapsed().as_secs()))
+        } else if error.is::<Interrupted>() || error.is::<ToolFailure>() {
+            error
+        } else {
+            ToolFailure(format!("{what} failed: {error:#}")).into()
         }
     })
 }

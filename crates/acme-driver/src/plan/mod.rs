@@ -68,6 +68,14 @@ impl Part {
         }
     }
 
+    /// Its pass, if that is a user's.
+    pub fn own_pass(&self) -> Option<PassId> {
+        match *self {
+            Part::Pass(pass) if pass.is_own() => Some(pass),
+            _ => None,
+        }
+    }
+
     /// What it runs on one procedure, if it is not for the whole module.
     pub fn passes_for(&self, procedure: &str) -> &[PassId] {
         match self {

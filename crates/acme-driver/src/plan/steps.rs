@@ -99,14 +99,19 @@ impl Step {
     }
 }
 
-impl Plan {
+impl Part {
     pub fn steps(&self) -> Vec<Step> {
-        let steps = |part: &Part| match part {
+        match self {
             Part::Pass(pass) => vec![Step::from(*pass)],
             Part::Weigh(weights) => vec![Step::Weigh(weights.clone())],
             Part::Each(assignment) => assignment.steps(),
-        };
-        self.0.iter().flat_map(steps).collect()
+        }
+    }
+}
+
+impl Plan {
+    pub fn steps(&self) -> Vec<Step> {
+        self.0.iter().flat_map(Part::steps).collect()
     }
 
     /// A plan that does the same as `steps`.

@@ -3,12 +3,13 @@
 use super::deliver::{self, Contenders, Delivery};
 use super::graph;
 use super::growth::Cap;
-use super::{Event, Report, Scorer, Searcher, Tally, Verdict};
+use super::{Event, Journal, Report, Scorer, Searcher, Tally, Verdict};
 use crate::destination::{self, BEST_EXECUTABLE, FAILED_PLAN};
 use crate::engine::Engine;
 use crate::plan::Plan;
 use crate::project::Project;
-use crate::run::versus;
+use crate::run::Reference;
+use crate::run::versus::{self, NativeTime};
 use crate::sequence::{PassId, Sequence};
 use crate::stop::{Cancel, Interrupted};
 use crate::workbench::Workbench;
@@ -16,6 +17,7 @@ use acme_search::Score;
 use anyhow::{Context, Result};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::path::Path;
 use std::time::Duration;
 
 /// The CPU time that goes into comparing the executable with the system compiler's.
@@ -45,30 +47,24 @@ pub(super) fn search(project: Project, mut searcher: Searcher) -> Result<Report>
     };
 
     let mut tally = Tally::open(&mut searcher, bench.key()?, bench.objective.name.clone(), standard)?;
-    let own = tally.searcher.alphabet.passes().iter().copied().filter(|pass| pass.built_in().is_none());
-    tally.put_on_trial(own.collect(), bench.is_repeatable);
+    tally.begin_trial(&bench.objective);
     let mut plans = Vec::new();
     let ending = match options.uses_graph() {
         true => graph::search(&bench, &engine, cap, &mut tally, &mut plans),
         false => tally.try_sequences(&engine),
     };
-    let is_barred = |pass| engine.standing.is_barred(pass);
-    tally.end_trial(is_barred);
+    tally.end_trial(&engine.standing, &bench.objective);
     let mut explored = tally.close(ending)?;
     let (folder, journal) = (&searcher.folder, &mut searcher.journal);
     engine.standing.warnings().iter().for_each(|warning| journal.tell(Event::Warning(warning)));
-    if let Some((plan, fault)) = engine.first_fault() {
-        let advice = "Such candidates were passed over; `acme-drive isolate` narrows the fault down";
-        let path = folder.join(FAILED_PLAN);
-        destination::install(folder, &[(FAILED_PLAN, Some(format!("{plan:#}\n").as_bytes()))])?;
-        journal.tell(Event::Warning(&format!("{} ({}) failed: {fault}\n{advice}.", plan.in_brief(), path.display())));
-    }
+    tell_first_fault(&engine, folder, journal)?;
 
     journal.tell(Event::Phase("minimizing and verifying"));
     let exact = bench.exact_engine()?;
     let judge = exact.as_ref().unwrap_or(&engine);
     let mut candidates: BinaryHeap<_> = std::mem::take(&mut explored.candidates).into_iter().map(Reverse).collect();
     let sequences = std::iter::from_fn(|| Some(searcher.alphabet.decode(&candidates.pop()?.0.sequence).into()));
+    let is_barred = |pass| engine.standing.is_barred(pass);
     let contenders = Contenders {
         found: plans.last().cloned().or(explored.found.take().map(Plan::from)).filter(|plan| !plan.uses(is_barred)),
         ranking: Box::new(plans.into_iter().rev().chain(sequences).filter(|plan| !plan.uses(is_barred))),
@@ -82,14 +78,9 @@ pub(super) fn search(project: Project, mut searcher: Searcher) -> Result<Report>
             Err(error) if error.is::<Interrupted>() => return Err(error).context(deliver::abandon(reference, folder)?),
             result => result?,
         };
-    let is_timed =
-        delivered.files.contains(&BEST_EXECUTABLE) && reference.was_run() && versus::has_baseline(&reference.project);
-    let native_time = is_timed.then(|| {
-        journal.tell(Event::Phase("timing the executable"));
-        let timed = versus::measure(&reference.project, &folder.join(BEST_EXECUTABLE), TIMING, &stop.everything);
-        // The results are in place, so nothing that goes wrong here may fail the search.
-        timed.map_err(|error| journal.tell(Event::Note(&format!("the executable was not timed: {error:#}")))).ok()
-    });
+    tell_late_complaints(judge, journal);
+    let has_executable = delivered.files.contains(&BEST_EXECUTABLE);
+    let native_time = has_executable.then(|| time_executable(reference, folder, journal, &stop.everything));
     let verdict = Verdict {
         unoptimized: delivered.unoptimized.cost,
         standard: delivered.standard.cost,
@@ -109,6 +100,35 @@ pub(super) fn search(project: Project, mut searcher: Searcher) -> Result<Report>
     };
     explored.effort.memo = engine.memo_stats();
     searcher.conclude(explored, verdict)
+}
+
+/// Those about the user's commands that the search itself did not raise.
+fn tell_late_complaints(judge: &Engine, journal: &mut Journal) {
+    for complaint in judge.standing.complaints() {
+        if !journal.warnings.iter().any(|told| told.starts_with(&complaint)) {
+            journal.tell(Event::Warning(&format!("{complaint}\nThis showed only when the winner was chosen.")));
+        }
+    }
+}
+
+/// Saves the plan too, for `isolate`.
+fn tell_first_fault(engine: &Engine, folder: &Path, journal: &mut Journal) -> Result<()> {
+    let Some((plan, fault)) = engine.first_fault() else { return Ok(()) };
+    let advice = "Such candidates were passed over; `acme-drive isolate` narrows the fault down";
+    let path = folder.join(FAILED_PLAN);
+    destination::install(folder, &[(FAILED_PLAN, Some(format!("{plan:#}\n").as_bytes()))])?;
+    journal.tell(Event::Warning(&format!("{} ({}) failed: {fault}\n{advice}.", plan.in_brief(), path.display())));
+    Ok(())
+}
+
+/// The results are in place by now, so nothing that goes wrong here may fail the search.
+fn time_executable(reference: &Reference, folder: &Path, journal: &mut Journal, cancel: &Cancel) -> Option<NativeTime> {
+    if !reference.was_run() || !versus::has_baseline(&reference.project) {
+        return None;
+    }
+    journal.tell(Event::Phase("timing the executable"));
+    let timed = versus::measure(&reference.project, &folder.join(BEST_EXECUTABLE), TIMING, cancel);
+    timed.map_err(|error| journal.tell(Event::Note(&format!("the executable was not timed: {error:#}")))).ok()
 }
 
 impl Scorer for Engine<'_> {

@@ -7,6 +7,7 @@ mod iloc;
 mod options;
 mod report;
 mod tally;
+mod trial;
 
 pub use options::{Options, Scoring};
 pub use report::{Effort, Report, RunGain, Verdict};

@@ -150,7 +150,7 @@ impl Options {
 
     pub fn alphabet(&self, catalog: &Catalog) -> Result<Alphabet> {
         // A few passes at random make a poor use of the others, which often need a run of the program too.
-        let is_usual = |pass: &&PassId| self.uses_graph() || pass.letter().is_some() || pass.built_in().is_none();
+        let is_usual = |pass: &&PassId| self.uses_graph() || pass.letter().is_some() || pass.is_own();
         let passes = match &self.passes {
             Some(text) => catalog.parse(text).map_err(|error| anyhow!("--passes: {error}"))?,
             None => catalog.passes().iter().filter(is_usual).copied().collect(),

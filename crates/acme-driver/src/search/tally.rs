@@ -1,8 +1,11 @@
 //! The scores of a search under way, as they go to the database and to the observer.
 
+use super::trial::Trial;
 use super::{Effort, Event, Searcher, Status, describe, until_stopped};
 use crate::database::{Database, Description, Saved, Writer};
 use crate::engine::Virtual;
+use crate::objective::Objective;
+use crate::own::Standing;
 use crate::sequence::{Alphabet, PassId, Sequence};
 use crate::stop::Cancel;
 use acme_search::{Algorithm, Candidate, Ending, Evaluator, Known, Progress, Score};
@@ -26,10 +29,7 @@ pub(crate) struct Tally<'s, 'a> {
     progress: Progress,
     candidates: Vec<Candidate>,
     setup_seconds: f64,
-    /// Passes that may yet prove unfit, and the scores that wait to be stored until that is known.
-    on_trial: Vec<PassId>,
-    held: Vec<(String, Score)>,
-    stores: bool,
+    trial: Trial,
 }
 
 /// A search that has ended, with its scores saved.
@@ -64,9 +64,7 @@ impl<'s, 'a> Tally<'s, 'a> {
             status: Status { standard, max_evals: searcher.settings.max_evals, ..Status::default() },
             progress: Progress::default(),
             candidates: Vec::new(),
-            on_trial: Vec::new(),
-            held: Vec::new(),
-            stores: true,
+            trial: Trial::default(),
             setup_seconds: searcher.started.elapsed().as_secs_f64(),
             searcher,
         })
@@ -87,25 +85,22 @@ impl<'s, 'a> Tally<'s, 'a> {
             status.best = Some((sequence.to_string(), score));
         }
         self.searcher.journal.tell(Event::Evaluated { sequence: &sequence, score, status });
-        if !self.stores {
-        } else if self.on_trial.iter().any(|pass| mentions(&sequence.to_string(), *pass)) {
-            self.held.extend(score.map(|score| (sequence.to_string(), score)));
-        } else if score.is_some() || self.searcher.options.scoring.mode == Virtual::Discard {
-            // Otherwise, no score means that a tool failed, which it may not do next time.
+        // In any other mode, no score means that a tool failed, which it may not do next time.
+        let is_lasting = score.is_some() || self.searcher.options.scoring.mode == Virtual::Discard;
+        if is_lasting && !self.trial.hold(&sequence, score) {
             self.writer.add(sequence, score);
         }
     }
 
-    /// Keeps the scores of candidates that use `passes` out of the database until [`Tally::end_trial`], and all
-    /// scores unless `stores`.
-    pub fn put_on_trial(&mut self, passes: Vec<PassId>, stores: bool) {
-        (self.on_trial, self.stores) = (passes, stores);
+    /// Holds back the scores that rest on a user's commands, until [`Tally::end_trial`].
+    pub fn begin_trial(&mut self, objective: &Objective) {
+        self.trial = Trial::new(self.searcher.alphabet.passes(), objective);
     }
 
-    pub fn end_trial(&mut self, is_unfit: impl Fn(PassId) -> bool) {
-        let unfit: Vec<_> = self.on_trial.drain(..).filter(|&pass| is_unfit(pass)).collect();
-        let fit = self.held.drain(..).filter(|(text, _)| !unfit.iter().any(|pass| mentions(text, *pass)));
-        fit.for_each(|(text, score)| self.writer.add(text, Some(score)));
+    pub fn end_trial(&mut self, standing: &Standing, objective: &Objective) {
+        for (plan, score) in std::mem::take(&mut self.trial).cleared(standing, objective) {
+            self.writer.add(plan, Some(score));
+        }
     }
 
     /// Says that the search goes on from so many stored scores, none of which it will count again.
@@ -179,10 +174,6 @@ impl<'s, 'a> Tally<'s, 'a> {
         let effort = Effort { setup_seconds, search_seconds, ..Effort::default() };
         Ok(Explored { candidates, found, effort, description, status, progress, ending: ending?, saved })
     }
-}
-
-fn mentions(plan: &str, pass: PassId) -> bool {
-    plan.split(',').any(|word| word == pass.name())
 }
 
 /// A scorer, as the algorithms see it.

@@ -56,6 +56,11 @@ impl PassId {
         PASSES.get(self.index())
     }
 
+    /// Whether a manifest or a toolchain file defines it.
+    pub fn is_own(self) -> bool {
+        self.built_in().is_none()
+    }
+
     pub fn definition(self) -> Option<&'static Definition> {
         let position = self.index().checked_sub(PASSES.len())?;
         Some(DEFINED.read().unwrap_or_else(PoisonError::into_inner)[position])

@@ -126,7 +126,7 @@ fn prelude<'a>(setting: &'a Setting, ledger: &mut Ledger, stored: Option<Plan>) 
     let Some(mut best) = best else { return Ok(None) };
     // A user's pass may be written for the code as the front end leaves it.
     let mut own = Plan::default();
-    for (pass, _) in recipes.preludes.iter().filter(|(pass, _)| pass.built_in().is_none() && assignment.is_none()) {
+    for (pass, _) in recipes.preludes.iter().filter(|(pass, _)| pass.is_own() && assignment.is_none()) {
         let plan = own.then(&[*pass]);
         let opened = weighed(setting, plan.clone())?.unwrap_or(plan).then(&recipes.opening);
         if let Some(trial) =

@@ -64,7 +64,7 @@ impl Recipes {
         let of = |text: &str| expand(text, allowed);
         let (mut whole, local): (Vec<PassId>, Vec<PassId>) = allowed.iter().partition(|pass| pass.is_whole_module());
         // A user's pass may look for what the others would hide.
-        whole.sort_by_key(|pass| pass.built_in().is_some());
+        whole.sort_by_key(|pass| !pass.is_own());
         let mut starts: Vec<Sequence> = Vec::new();
         let standard = Sequence::standard().iter().copied().filter(|pass| local.contains(pass)).collect();
         // A user's objective may be of either kind.
@@ -90,7 +90,7 @@ impl Recipes {
             starts,
             preludes: optional().map(|pass| (pass, of("OPENING"))).collect(),
             epilogues: late.chain(settled).collect(),
-            reads_weights: allowed.iter().any(|pass| pass.built_in().is_some() && pass.letter().is_none()),
+            reads_weights: allowed.iter().any(|pass| !pass.is_own() && pass.letter().is_none()),
             local,
         }
     }
