@@ -115,12 +115,8 @@ impl Analyze {
         let passes = alphabet.passes().iter().map(|pass| pass.name().into()).collect();
         let shape = Shape { passes, length };
         if !self.no_enumerate && shape.sequences().is_some_and(|all| all <= WHOLE_SPACE.into()) {
-            if project.inherits_input {
-                // Piped input can be read only once, and the program may be profiled twice.
-                let program = project.load(cancel)?;
-                project.adopt_input(&program)?;
-                project.inherits_input = false;
-            }
+            // The program may be profiled twice.
+            project.adopt_input_now(cancel)?;
             match self.enumerate(project.clone(), &shape, folder, cancel) {
                 Err(error) if error.is::<TooLarge>() => acme_cli::report(
                     "The space has too many states, so it is sampled; `enumerate` tells what it would take.",

@@ -54,7 +54,9 @@ fn another_space_in_the_folder_is_kept_and_is_not_passed_off() {
             .failure()
             .stderr(contains("--passes sccp,dce --length 2"));
     }
-    desk.drive("analyze acme-out/sample -- 7").failure().stderr(contains("scored already"));
+    for input in ["-- 7", "-i 1024 7"] {
+        desk.drive(&format!("analyze acme-out/sample {input}")).failure().stderr(contains("scored already"));
+    }
     let stored = || std::fs::read(desk.path("acme-out/sample/space.acme")).unwrap();
     let before = stored();
     desk.drive("analyze sample.iloc --passes cd --length 2 --starts 5 -- other input").success();

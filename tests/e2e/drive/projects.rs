@@ -70,6 +70,17 @@ fn a_single_file_takes_its_input_from_flags_or_its_header() {
 }
 
 #[test]
+fn time_and_explain_give_the_program_redirected_input_too() {
+    let desk = Desk::new();
+    desk.write("empty.c", c_main("return getchar() == EOF;"));
+    desk.write("some", "abc");
+    assert!(!desk.shell("acme-drive apply dce empty.c --explain < some 2>&1 >/dev/null").contains("warning"));
+    // `true` does as the program does only if that has input.
+    desk.shell("acme-drive time /bin/true empty.c --seconds 0 < some");
+    desk.drive("time /bin/true empty.c --seconds 0").failure().stderr(contains("exit status"));
+}
+
+#[test]
 fn output_that_varies_is_shown_with_the_remedy() {
     let desk = Desk::new();
     desk.write("clock.c", c_main(r#"printf("same\nnow %ld\n", (long)time(0));"#));

@@ -30,15 +30,14 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
-        let given = self.program.manifest();
         let (project, program) = match self.file.filter(|file| file.as_os_str() != "-") {
             Some(path) => {
-                let project = Project::open(&path, given)?;
+                let project = self.program.open(&path)?;
                 let program = project.load(cancel)?;
                 (project, program)
             }
             None => {
-                let project = Project::open("/dev/stdin".as_ref(), given)?;
+                let project = Project::open("/dev/stdin".as_ref(), self.program.manifest())?;
                 // A mistake in the sequence is told before any wait for input.
                 Plan::from_argument(&self.sequence, &project.catalog)?;
                 let program = Program::read(None, project.dialect.as_deref())?;
@@ -65,10 +64,12 @@ impl Apply {
 /// Runs a program that has no counts, if it can be run.
 fn observe(mut project: Project, program: Program, cancel: &Cancel) -> Result<Reference> {
     project.runs.retain(|run| run.training);
+    let needs_run = program.module.executed_operations().is_none();
+    if needs_run {
+        project.adopt_input(&program)?;
+    }
     let mut reference = Reference::unrun(project, program, 1)?;
-    if reference.program.module.executed_operations().is_none()
-        && let Err(error) = reference.observe(Detail::Profile, cancel)
-    {
+    if needs_run && let Err(error) = reference.observe(Detail::Profile, cancel) {
         cancel.check()?;
         super::warn(&format!("the counts are only estimates: {error:#}"));
     }

@@ -55,7 +55,7 @@ fn parse_source(text: &str) -> Result<PathBuf, &'static str> {
 
 impl ProgramFlags {
     pub fn gives_input(&self) -> bool {
-        self.stdin.is_some() || !self.args.is_empty() || !self.input.is_empty()
+        self.has_own_input() || !self.input.is_empty()
     }
 
     /// Opens `path` with these flags. Where neither they nor a manifest give the program input, it gets ours.
@@ -68,7 +68,7 @@ impl ProgramFlags {
 
     /// Whether they give the program input in place of its manifest's.
     pub fn has_own_input(&self) -> bool {
-        self.stdin.is_some() || !self.args.is_empty()
+        self.stdin.is_some() || !self.args.is_empty() || !self.presets.0.is_empty()
     }
 
     pub fn manifest(self) -> Manifest {

@@ -33,6 +33,7 @@ impl Time {
         let mut project = self.program.open(&self.path)?;
         ensure!(versus::has_baseline(&project), "{} has no C or Fortran to compare with", self.path.display());
         project.runs.retain(|run| run.training || !has_own_input);
+        project.adopt_input_now(cancel)?;
         let time = versus::measure(&project, &self.executable, budget, cancel)?;
         if self.json { super::write_json(&time) } else { acme_cli::write_stdout(format!("{time}\n")) }
     }

@@ -182,6 +182,15 @@ impl Project {
         self.adopt_input_if(own_input::is_read_by(&program.module))
     }
 
+    /// Likewise, compiling the program to find out. Input can be read only once, so later calls take none.
+    pub fn adopt_input_now(&mut self, cancel: &Cancel) -> Result<()> {
+        if self.inherits_input {
+            self.adopt_input(&self.load(cancel)?)?;
+            self.inherits_input = false;
+        }
+        Ok(())
+    }
+
     /// Likewise, for native code with these imports.
     pub fn adopt_input_for(&mut self, imports: &[String]) -> Result<()> {
         self.adopt_input_if(own_input::is_read_through(imports))
