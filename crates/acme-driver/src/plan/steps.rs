@@ -5,7 +5,8 @@
 
 use super::{Assignment, Part, Plan};
 use crate::sequence::{PassId, Sequence};
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +25,12 @@ pub enum Selection {
 
 impl Selection {
     pub fn includes(&self, procedure: &str) -> bool {
-        self.names().iter().any(|name| &**name == procedure) == matches!(self, Selection::Only(_))
+        self.takes(self.names().iter().any(|name| &**name == procedure))
+    }
+
+    /// Whether it includes a procedure that it names, or one that it does not.
+    fn takes(&self, is_named: bool) -> bool {
+        is_named == matches!(self, Selection::Only(_))
     }
 
     fn names(&self) -> &[Arc<str>] {
@@ -155,13 +161,15 @@ impl Assignment {
     }
 
     fn of_steps(steps: &[Step]) -> Assignment {
-        let passes = |wanted: &dyn Fn(&Selection) -> bool| -> Sequence {
-            steps.iter().filter(|step| wanted(step.selection())).filter_map(Step::pass).collect()
+        let mut steps_naming = IndexMap::<&Arc<str>, Vec<usize>, FxBuildHasher>::default();
+        for (at, step) in steps.iter().enumerate() {
+            step.selection().names().iter().for_each(|name| steps_naming.entry(name).or_default().push(at));
+        }
+        let passes = |naming: &[usize]| -> Sequence {
+            let runs = |(at, step): &(usize, &Step)| step.selection().takes(naming.binary_search(at).is_ok());
+            steps.iter().enumerate().filter(runs).filter_map(|(_, step)| step.pass()).collect()
         };
-        let mut seen = FxHashSet::default();
-        let names = steps.iter().flat_map(|step| step.selection().names()).filter(|name| seen.insert(*name));
-        let named = names.map(|name| (vec![name.clone()], passes(&|selection| selection.includes(name))));
-        Assignment::new(named, passes(&|selection| !matches!(selection, Selection::Only(_))))
+        Assignment::new(steps_naming.iter().map(|(&name, naming)| (vec![name.clone()], passes(naming))), passes(&[]))
     }
 }
 
@@ -225,6 +233,14 @@ mod tests {
             let run = steps.iter().filter(|step| step.selection().includes(name)).filter_map(Step::pass);
             assert_eq!((run.collect(), of(&again)), (of(&original), of(&original)), "{name}");
         }
+    }
+
+    #[test]
+    fn the_steps_of_many_procedures_become_a_plan_in_linear_time() {
+        let names = Vec::from_iter((0..100_000).map(|number| format!("f{number}")));
+        let original = plan(&format!("{{{}: cdpcdp; *: n}}", names.join(" ")));
+        let (steps, started) = (original.steps(), std::time::Instant::now());
+        assert!(Plan::of_steps(&steps) == original && started.elapsed().as_secs() < 20);
     }
 
     #[test]
