@@ -128,7 +128,7 @@ fn surroundings(module: &Module) -> u128 {
 }
 
 /// How many of `heats`, which descend, make up `percent` of their sum.
-fn hottest(heats: &[u64], percent: f64) -> usize {
+pub fn hottest(heats: &[u64], percent: f64) -> usize {
     let mut wanted = heats.iter().map(|&heat| heat as f64).sum::<f64>() * percent / 100.0;
     let still_wanted = |&&heat: &&u64| {
         wanted -= heat as f64;

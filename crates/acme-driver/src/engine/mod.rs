@@ -12,7 +12,7 @@ mod states;
 mod walks;
 mod whole;
 
-pub(crate) use base::{bare, module_key};
+pub(crate) use base::{bare, hottest, module_key};
 pub(crate) use footing::{Appraisal, Footing};
 pub(crate) use forms::Form;
 pub use library::MemoStats;

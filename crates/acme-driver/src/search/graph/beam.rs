@@ -3,7 +3,7 @@
 use super::effort::Effort;
 use super::ledger::Ledger;
 use super::moves::{Move, Moves};
-use super::subject::{Node, Subject};
+use super::subject::{Node, Role, Subject};
 use super::{Setting, knapsack};
 use crate::engine::{Appraisal, Footing};
 use crate::plan::{Assignment, Part, Plan};
@@ -20,9 +20,12 @@ const LEAST_GAIN: f64 = 0.002;
 const LEAST_PROMISE: f64 = 30.0;
 /// A subject's promise halves once this many moves have been in vain.
 const STALE: f64 = 40.0;
-/// Each sequence lengthens the plan, and each step of that reads the whole module. This is the product of the
-/// module's size and the procedures that get a sequence to themselves.
-const OWN_SEQUENCES: u64 = 2_000_000;
+/// The promise of a subject that gets no further move in a round.
+const NO_PROMISE: f64 = -1.0;
+/// After drawing this many moves that it cannot make or has made, a subject sits out the round.
+const MOST_DRAWS: usize = 50;
+/// A move that gains less than this share was in vain.
+const LEAST_MOVE_GAIN: f64 = 0.0001;
 
 /// A move for each of some subjects.
 type Row = Vec<(usize, Move)>;
@@ -38,10 +41,11 @@ pub struct Beam<'a> {
 impl<'a> Beam<'a> {
     /// `None` if the prelude has no score, or is past the cap.
     pub fn new(footing: Footing<'a>, setting: &'a Setting<'a>, ledger: &mut Ledger) -> Result<Option<Beam<'a>>> {
-        let mut beam = Beam { subjects: subjects(&footing, setting), footing, setting, price: 0.0 };
+        let mut beam = Beam { subjects: Subject::all(&footing, setting), footing, setting, price: 0.0 };
         // What never ran can only shrink.
-        let is_cold = |subject: &Subject| !beam.footing.scored().contains(&subject.procedures[0]);
-        let first = |subject| if is_cold(subject) { setting.recipes.cold.clone() } else { Sequence::default() };
+        let first = |subject: &Subject| {
+            if subject.role == Role::Cold { setting.recipes.cold.clone() } else { Sequence::default() }
+        };
         let row = beam.subjects.iter().map(|subject| whole(first(subject))).enumerate().collect();
         let nodes = beam.appraise(&[row], ledger)?.remove(0);
         for (subject, node) in beam.subjects.iter_mut().zip(nodes) {
@@ -57,12 +61,9 @@ impl<'a> Beam<'a> {
 
     /// What the best plan from this prelude costs.
     pub fn worth(&self) -> f64 {
-        let (size, cost) = self
-            .subjects
-            .iter()
-            .map(Subject::chosen)
-            .fold((0, 0.0), |sum, it| (sum.0 + it.size, sum.1 + it.worth(0.0)));
-        if size > self.cap() { f64::INFINITY } else { cost }
+        let chosen = || self.subjects.iter().map(Subject::chosen);
+        let size: u64 = chosen().map(|node| node.size).sum();
+        if size > self.cap() { f64::INFINITY } else { chosen().map(|node| node.worth(0.0)).sum() }
     }
 
     fn cap(&self) -> u64 {
@@ -71,8 +72,7 @@ impl<'a> Beam<'a> {
 
     /// Tries each sequence on every procedure that has a cost.
     pub fn try_everywhere(&mut self, sequences: &[Sequence], ledger: &mut Ledger) -> Result<()> {
-        let warm =
-            || self.subjects.iter().enumerate().filter(|(_, it)| self.footing.scored().contains(&it.procedures[0]));
+        let warm = || self.subjects.iter().enumerate().filter(|(_, it)| it.role != Role::Cold);
         let row = |sequence: &Sequence| warm().map(|(at, _)| (at, whole(sequence.clone()))).collect();
         let rows: Vec<Row> = sequences.iter().take(ledger.room().min(u32::MAX.into()) as usize).map(row).collect();
         self.evaluate(&rows, ledger).map(drop)
@@ -106,7 +106,7 @@ impl<'a> Beam<'a> {
             node.worth(self.price) / Effort::of_passes(1, node.size) / moves / (1.0 + subject.in_vain as f64 / STALE)
         };
         let mut promises: Vec<f64> =
-            self.subjects.iter().map(|it| if it.is_searched { promise(it) } else { -1.0 }).collect();
+            self.subjects.iter().map(|it| if it.role == Role::Searched { promise(it) } else { NO_PROMISE }).collect();
         let costliest = self.subjects.iter().map(Subject::chosen).max_by(|a, b| a.worth(0.0).total_cmp(&b.worth(0.0)));
         let one_move = costliest.map_or(0.0, |node| Effort::of_passes(20, node.size));
         let mut work = most_rows as f64 * (one_move + self.setting.effort.run);
@@ -117,7 +117,8 @@ impl<'a> Beam<'a> {
             && work > 0.0
         {
             let Some((made, size)) = self.move_of(at, moves)? else {
-                (promises[at], self.subjects[at].in_vain) = (-1.0, 2 * self.subjects[at].in_vain.min(1 << 20) + 1);
+                promises[at] = NO_PROMISE;
+                self.subjects[at].in_vain = 2 * self.subjects[at].in_vain.min(1 << 20) + 1;
                 continue;
             };
             work -= Effort::of_passes(made.passes.len() - made.shared, size);
@@ -125,14 +126,14 @@ impl<'a> Beam<'a> {
             rows[given[at]].push((at, made));
             given[at] += 1;
             let moves = self.subjects[at].tried.len() as f64 + STALE;
-            promises[at] = if given[at] == most_rows { -1.0 } else { promises[at] * (moves - 1.0) / moves };
+            promises[at] = if given[at] == most_rows { NO_PROMISE } else { promises[at] * (moves - 1.0) / moves };
         }
         Ok(rows)
     }
 
     /// A move that the subject has not made yet, and the size of the state that it starts from.
     fn move_of(&mut self, at: usize, moves: &mut Moves) -> Result<Option<(Move, u64)>> {
-        for _ in 0..50 {
+        for _ in 0..MOST_DRAWS {
             let place = moves.place_in_beam(self.subjects[at].beam().len());
             self.trim(at, place)?;
             let others: Vec<_> = self.subjects.iter().map(|subject| &subject.chosen().passes).collect();
@@ -169,7 +170,9 @@ impl<'a> Beam<'a> {
             let subject = &mut self.subjects[*at];
             let node = node.filter(|node| node.size <= subject.least_size().saturating_add(room));
             gains.push(
-                node.as_ref().is_some_and(|it| it.worth(self.price) < 0.9999 * subject.chosen().worth(self.price)),
+                node.as_ref().is_some_and(|it| {
+                    it.worth(self.price) < (1.0 - LEAST_MOVE_GAIN) * subject.chosen().worth(self.price)
+                }),
             );
             node.into_iter().for_each(|node| subject.add(node));
         }
@@ -202,10 +205,11 @@ impl<'a> Beam<'a> {
     fn choose(&mut self) -> Result<()> {
         let fronts: Vec<_> = self.subjects.iter().map(Subject::front).collect();
         let points: Vec<_> = self.subjects.iter().zip(&fronts).map(|(subject, front)| subject.points(front)).collect();
-        let (cost, size) = points.iter().fold((0.0, 1), |sum, it| (sum.0 + it[it.len() - 1].0, sum.1 + it[0].1));
+        let least_cost: f64 = points.iter().map(|front| front[front.len() - 1].0).sum();
+        let least_size: u64 = points.iter().map(|front| front[0].1).sum();
         let is_priced = self.setting.objective.is_for_speed() && self.setting.objective.needs_counts();
-        let choice =
-            knapsack::choose(&points, self.cap(), if is_priced { LEAST_GAIN * cost / size as f64 } else { 0.0 });
+        let least_price = if is_priced { LEAST_GAIN * least_cost / (least_size + 1) as f64 } else { 0.0 };
+        let choice = knapsack::choose(&points, self.cap(), least_price);
         self.price = choice.price;
         for (at, (front, option)) in fronts.iter().zip(choice.options).enumerate() {
             self.subjects[at].rank(front[option], front, self.price);
@@ -244,30 +248,4 @@ impl<'a> Beam<'a> {
 
 fn whole(passes: Sequence) -> Move {
     Move { passes, shared: 0, added: None }
-}
-
-/// The costliest procedures alone, the others in groups that grow fourfold, and last those that never ran.
-fn subjects(footing: &Footing, setting: &Setting) -> Vec<Subject> {
-    if setting.objective.own.is_some() {
-        // Its value is no sum over procedures.
-        let cold = (0..footing.procedure_count()).filter(|at| !footing.scored().contains(at));
-        return vec![Subject::new(footing.scored().iter().copied().chain(cold).collect(), true)];
-    }
-    let measures: Vec<_> = (0..footing.procedure_count()).map(|at| footing.heat_and_size(at)).collect();
-    let weight = |at: usize| if setting.objective.is_for_speed() { measures[at].0 } else { measures[at].1 };
-    let mut order = footing.scored().to_vec();
-    order.sort_by_key(|&at| std::cmp::Reverse(weight(at)));
-    let own = (OWN_SEQUENCES / measures.iter().map(|(_, size)| size).sum::<u64>().max(1)).clamp(8, 64) as usize;
-    let mut wanted = order.iter().map(|&at| weight(at) as f64).sum::<f64>() * setting.execution_percent / 100.0;
-    let (mut subjects, mut rest, mut together) = (Vec::new(), &order[..], 1);
-    while !rest.is_empty() {
-        together *= if subjects.len() < own { 1 } else { 4 };
-        let group = rest.split_off(..together.min(rest.len())).unwrap_or_default();
-        subjects.push(Subject::new(group.into(), wanted > 0.0 || setting.execution_percent == 100.0));
-        wanted -= group.iter().map(|&at| weight(at) as f64).sum::<f64>();
-    }
-    order.sort_unstable();
-    let cold: Vec<_> = (0..measures.len()).filter(|at| order.binary_search(at).is_err()).collect();
-    subjects.extend((!cold.is_empty()).then(|| Subject::new(cold, false)));
-    subjects
 }

@@ -39,22 +39,19 @@ pub struct Ledger<'a, 's, 't> {
 
 impl<'a, 's, 't> Ledger<'a, 's, 't> {
     pub fn open(tally: &'a mut Tally<'s, 't>, setting: &'a Setting<'a>, plans: &'a mut Vec<Plan>) -> Self {
-        let (seen, started) = (FxHashSet::default(), Instant::now());
-        let [stored, evaluations, needed_runs, reserved] = [0; 4];
-        let (best, work, last_gain) = (None, 0.0, (0.0, u64::MAX));
         Ledger {
             tally,
             setting,
             plans,
-            best,
-            seen,
-            stored,
-            evaluations,
-            needed_runs,
-            reserved,
-            work,
-            last_gain,
-            started,
+            best: None,
+            seen: FxHashSet::default(),
+            stored: 0,
+            evaluations: 0,
+            needed_runs: 0,
+            reserved: 0,
+            work: 0.0,
+            last_gain: (0.0, u64::MAX),
+            started: Instant::now(),
         }
     }
 
@@ -64,6 +61,7 @@ impl<'a, 's, 't> Ledger<'a, 's, 't> {
         self.tally.stored(|text, score| {
             self.seen.insert(xxh3_128(text.as_bytes()));
             ranked.extend(score.map(|score| (score, text.len(), text.to_owned())));
+            // Plans are long, and only the best few can matter.
             if ranked.len() > 4096 {
                 ranked.sort();
                 ranked.truncate(1024);

@@ -114,8 +114,8 @@ fn prelude<'a>(setting: &'a Setting, ledger: &mut Ledger, stored: Option<Plan>) 
         beam.try_everywhere(&recipes.starts[..1], ledger)?;
         Ok(Some(beam))
     };
-    let own_part = |plan: &Plan| plan.0.iter().position(|part| matches!(part, Part::Each(_)));
-    let (first, assignment) = match stored.as_ref().and_then(|plan| Some((plan, own_part(plan)?))) {
+    let braces = |plan: &Plan| plan.0.iter().position(|part| matches!(part, Part::Each(_)));
+    let (first, assignment) = match stored.as_ref().and_then(|plan| Some((plan, braces(plan)?))) {
         Some((plan, at)) => (Plan(plan.0[..at].into()), Some(&plan.0[at])),
         None => (weighed(setting, Plan::default())?.unwrap_or_default().then(&recipes.opening), None),
     };

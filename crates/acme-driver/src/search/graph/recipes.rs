@@ -5,26 +5,32 @@
 use crate::objective::Objective;
 use crate::sequence::{PassId, Sequence};
 
-/// What most passes leave work for.
-const TIDY: &str = "sccp dvnt peephole dce coalesce clean";
-/// The same, and what exposes more.
-const POLISH: &str = "sccp loads sccvn peephole speculate lcm dvnt dse dce coalesce clean";
-/// For code that never ran, and for any code if the objective is size.
-const SHRINK: &str = "shortcircuit TIDY loads sccvn dse ranges combine ifconvert TIDY";
-/// Module passes that cost no growth, and let the others see more.
-const SETTLE: &str = "deadproc ipcp effects";
-/// Before any procedure goes its own way.
-const OPENING: &str = "deadproc effects sroa sccp dvnt loads dce coalesce clean SETTLE";
-/// It goes last, since other passes spoil its work.
-const FINISH: &str = "layout";
+/// Lists of passes that recipes, and other phrases, name in capitals.
+const PHRASES: &[(&str, &str)] = &[
+    // What most passes leave work for.
+    ("TIDY", "sccp dvnt peephole dce coalesce clean"),
+    // The same, and what exposes more.
+    ("POLISH", "sccp loads sccvn peephole speculate lcm dvnt dse dce coalesce clean"),
+    // For code that never ran, and for any code if the objective is size.
+    ("SHRINK", "shortcircuit TIDY loads sccvn dse ranges combine ifconvert TIDY"),
+    // Module passes that cost no growth, and let the others see more.
+    ("SETTLE", "deadproc ipcp effects"),
+    // Before any procedure goes its own way.
+    ("OPENING", "deadproc effects sroa sccp dvnt loads dce coalesce clean SETTLE"),
+    // It goes last, since other passes spoil its work.
+    ("FINISH", "layout"),
+    // Address arithmetic stays whole here, so that `reassoc` can sort it.
+    ("PLAIN", "sccp dvnt dce coalesce clean"),
+    (
+        "SCALAR",
+        "sroa sccp loads sccvn shortcircuit thread PLAIN speculate rotate sccvn speculate loads promote lcm ranges PLAIN",
+    ),
+    ("LOOPS", "reassoc speculate lcm TIDY combine ifconvert dvnt idiom strides TIDY"),
+    ("UNROLLED", "unroll sccp sroa loads PLAIN strides TIDY offsets"),
+    ("LAST", "loads dse combine sccvn speculate lcm thread sink taildup TIDY schedule"),
+    ("SQUEEZE", "hoist SHRINK hoist layout crossjump clean hoist"),
+];
 
-/// Address arithmetic stays whole here, so that `reassoc` can sort it.
-const PLAIN: &str = "sccp dvnt dce coalesce clean";
-const SCALAR: &str =
-    "sroa sccp loads sccvn shortcircuit thread PLAIN speculate rotate sccvn speculate loads promote lcm ranges PLAIN";
-const LOOPS: &str = "reassoc speculate lcm TIDY combine ifconvert dvnt idiom strides TIDY";
-const UNROLLED: &str = "unroll sccp sroa loads PLAIN strides TIDY offsets";
-const LAST: &str = "loads dse combine sccvn speculate lcm thread sink taildup TIDY schedule";
 /// The first judges preludes.
 const FOR_SPEED: &[&str] = &[
     "SCALAR LOOPS LAST",
@@ -39,7 +45,6 @@ const FOR_SIZE: &[&str] = &[
     "sroa SHRINK thread rotate sccp ranges SHRINK schedule SQUEEZE",
     "SCALAR SHRINK SQUEEZE",
 ];
-const SQUEEZE: &str = "hoist SHRINK hoist layout crossjump clean hoist";
 
 pub struct Recipes {
     /// The passes that work on one procedure.
@@ -97,20 +102,24 @@ impl Recipes {
 }
 
 fn expand(text: &str, allowed: &[PassId]) -> Sequence {
-    let word = |word: &str| match word {
-        "TIDY" => expand(TIDY, allowed).0,
-        "POLISH" => expand(POLISH, allowed).0,
-        "SHRINK" => expand(SHRINK, allowed).0,
-        "SETTLE" => expand(SETTLE, allowed).0,
-        "OPENING" => expand(OPENING, allowed).0,
-        "FINISH" => expand(FINISH, allowed).0,
-        "SCALAR" => expand(SCALAR, allowed).0,
-        "SQUEEZE" => expand(SQUEEZE, allowed).0,
-        "LOOPS" => expand(LOOPS, allowed).0,
-        "PLAIN" => expand(PLAIN, allowed).0,
-        "UNROLLED" => expand(UNROLLED, allowed).0,
-        "LAST" => expand(LAST, allowed).0,
-        name => PassId::named(name).filter(|pass| allowed.contains(pass)).into_iter().collect(),
+    let word = |word: &str| match PHRASES.iter().find(|(name, _)| *name == word) {
+        Some((_, phrase)) => expand(phrase, allowed).0,
+        None => PassId::named(word).filter(|pass| allowed.contains(pass)).into_iter().collect(),
     };
     text.split(' ').flat_map(word).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A misspelt word would be left out in silence, like a pass that is not allowed.
+    #[test]
+    fn every_word_is_a_pass_or_a_phrase() {
+        let all = Vec::from_iter(PassId::all());
+        let texts = PHRASES.iter().map(|(_, phrase)| phrase).chain(FOR_SPEED).chain(FOR_SIZE);
+        for word in texts.flat_map(|text| text.split(' ')) {
+            assert!(!expand(word, &all).is_empty(), "{word}");
+        }
+    }
 }

@@ -1,14 +1,18 @@
 //! One procedure's best states. In a large program, those that cost little share a sequence, and count as one.
 
+use super::Setting;
 use super::knapsack::Point;
-use crate::engine::Appraisal;
+use crate::engine::{Appraisal, Footing, hottest};
 use crate::objective::{Cost, Objective};
 use crate::sequence::Sequence;
 use rustc_hash::FxHashSet;
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 /// How many states moves start from.
 const WIDTH: usize = 8;
+/// Each sequence lengthens the plan, and each step of that reads the whole module. This is the product of the
+/// module's size and the procedures that get a sequence to themselves.
+const OWN_SEQUENCES: u64 = 2_000_000;
 
 pub struct Node {
     pub passes: Sequence,
@@ -38,6 +42,15 @@ impl Node {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Searched,
+    /// `--execution-percent` leaves it out, so it tries the starts and gets no moves.
+    Minor,
+    /// No pass can change its cost.
+    Cold,
+}
+
 pub struct Subject {
     pub procedures: Vec<usize>,
     /// The one in the plan, then the rest of the beam from best to worst, then those that a change of price may favour.
@@ -46,12 +59,39 @@ pub struct Subject {
     pub tried: FxHashSet<u64>,
     /// The moves made since one was a gain.
     pub in_vain: usize,
-    pub is_searched: bool,
+    pub role: Role,
 }
 
 impl Subject {
-    pub fn new(procedures: Vec<usize>, is_searched: bool) -> Subject {
-        Subject { procedures, nodes: Vec::new(), tried: FxHashSet::default(), in_vain: 0, is_searched }
+    fn new(procedures: Vec<usize>, role: Role) -> Subject {
+        Subject { procedures, nodes: Vec::new(), tried: FxHashSet::default(), in_vain: 0, role }
+    }
+
+    /// The costliest procedures alone, the others in groups that grow fourfold, and last those that never ran.
+    pub fn all(footing: &Footing, setting: &Setting) -> Vec<Subject> {
+        let mut scored = footing.scored().to_vec();
+        let is_scored = FxHashSet::from_iter(footing.scored());
+        let cold = Vec::from_iter((0..footing.procedure_count()).filter(|at| !is_scored.contains(at)));
+        if setting.objective.own.is_some() {
+            // Its value is no sum over procedures.
+            return vec![Subject::new([scored, cold].concat(), Role::Searched)];
+        }
+        let (heats, sizes): (Vec<_>, Vec<_>) =
+            (0..footing.procedure_count()).map(|at| footing.heat_and_size(at)).unzip();
+        let alone = (OWN_SEQUENCES / sizes.iter().sum::<u64>().max(1)).clamp(8, 64) as usize;
+        let weights = if setting.objective.is_for_speed() { heats } else { sizes };
+        scored.sort_by_key(|&at| Reverse(weights[at]));
+        let hot = hottest(&Vec::from_iter(scored.iter().map(|&at| weights[at])), setting.execution_percent);
+        let (mut subjects, mut start, mut together) = (Vec::new(), 0, 1);
+        while start < scored.len() {
+            together *= if subjects.len() < alone { 1 } else { 4 };
+            let end = scored.len().min(start + together);
+            subjects
+                .push(Subject::new(scored[start..end].into(), if start < hot { Role::Searched } else { Role::Minor }));
+            start = end;
+        }
+        subjects.extend((!cold.is_empty()).then(|| Subject::new(cold, Role::Cold)));
+        subjects
     }
 
     pub fn chosen(&self) -> &Node {
@@ -84,10 +124,11 @@ impl Subject {
         });
         let mut least = (f64::INFINITY, f64::INFINITY);
         order.retain(|&at| {
-            self.nodes[at].shares < least && {
+            let is_cheaper = self.nodes[at].shares < least;
+            if is_cheaper {
                 least = self.nodes[at].shares;
-                true
             }
+            is_cheaper
         });
         order
     }
