@@ -4,11 +4,13 @@ mod files;
 mod init;
 mod manifest;
 mod own_input;
+mod runs;
 
 pub use files::{Input, has_extension, is_source};
 pub use init::init;
 pub(crate) use manifest::parse_toml;
 pub use manifest::{LimitsEntry, MANIFEST, Manifest, RunEntry};
+pub use runs::Run;
 
 use crate::child::Limits;
 use crate::destination::{BEST_C, BEST_EXECUTABLE, BEST_ILOC};
@@ -17,9 +19,8 @@ use crate::program::Program;
 use crate::sequence::{Catalog, Definition};
 use crate::stop::Cancel;
 use crate::{tools, units};
-use anyhow::{Context, Result, anyhow, ensure};
-use regex_lite::Regex;
-use std::path::{Component, Path, PathBuf};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const DEFAULT_SECONDS: f64 = 30.0;
@@ -44,24 +45,6 @@ pub struct Project {
     pub own_files: Vec<PathBuf>,
     /// Whether a program that reads its standard input is to get this process's.
     pub inherits_input: bool,
-}
-
-/// One way to run the program.
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub name: String,
-    pub training: bool,
-    pub args: Vec<String>,
-    pub options: Vec<String>,
-    pub stdin: Vec<u8>,
-    /// The files that the run names.
-    pub inputs: Vec<Input>,
-    /// The project's folder, if the run lists no inputs.
-    pub surroundings: Option<Input>,
-    /// `None` stands for every file that the program touches.
-    pub outputs: Option<Vec<PathBuf>>,
-    pub ignore: Vec<Regex>,
-    pub status: Option<i32>,
 }
 
 impl Project {
@@ -96,42 +79,8 @@ impl Project {
             (None, None) => sources[0].file_stem().unwrap_or_default().display().to_string(),
         };
 
-        let extra = given.train.into_iter().next().unwrap_or_default();
-        let replaces = !extra.args.is_empty() || extra.stdin.is_some() || !extra.options.is_empty();
-        let mut entries: Vec<(RunEntry, bool)> = manifest.train.into_iter().map(|entry| (entry, true)).collect();
-        if replaces || entries.is_empty() {
-            let ignore = entries.into_iter().flat_map(|(entry, _)| entry.ignore).collect();
-            let stdin = extra.stdin.map(std::path::absolute).transpose()?;
-            let from_here = |arg: String| match Path::new(&arg).exists() && !folder.join(&arg).exists() {
-                true => std::path::absolute(&arg).map_or(arg, |path| path.display().to_string()),
-                false => arg,
-            };
-            let (args, options, outputs) =
-                (extra.args.into_iter().map(from_here).collect(), extra.options, extra.outputs);
-            entries = vec![(RunEntry { args, options, stdin, outputs, ignore, ..RunEntry::default() }, true)];
-        } else {
-            // Where no outputs are listed, these are compared already.
-            for outputs in entries.iter_mut().filter_map(|(entry, _)| entry.outputs.as_mut()) {
-                outputs.extend(extra.outputs.iter().flatten().cloned());
-            }
-        }
-        entries.extend(manifest.test.into_iter().map(|entry| (entry, false)));
-        let mut runs: Vec<Run> = Vec::new();
-        for (mut entry, training) in entries {
-            let kind = if training { "train" } else { "test" };
-            let name =
-                entry.name.take().unwrap_or_else(|| match runs.iter().filter(|run| run.training == training).count() {
-                    0 => kind.into(),
-                    earlier => format!("{kind} {}", earlier + 1),
-                });
-            entry.ignore.extend_from_slice(&extra.ignore);
-            let context = format!("in the run `{name}`");
-            let mut run = Run::resolve(name, training, entry, whole_folder).context(context)?;
-            for path in extra.inputs.iter().flatten() {
-                run.inputs.push(named_input("".as_ref(), path)?);
-            }
-            runs.push(run);
-        }
+        let given_run = given.train.into_iter().next().unwrap_or_default();
+        let runs = runs::resolve(manifest.train, manifest.test, &given_run, whole_folder)?;
 
         let (mut catalog, mut objectives, mut own_files) = (Catalog::iloc(), Vec::new(), Vec::new());
         for (name, entry) in manifest.passes {
@@ -217,69 +166,4 @@ impl Project {
     pub fn training_runs(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().filter(|run| run.training)
     }
-}
-
-impl Run {
-    fn resolve(name: String, training: bool, entry: RunEntry, whole_folder: Option<&Path>) -> Result<Run> {
-        let folder = whole_folder.unwrap_or("".as_ref());
-        let read = |path: PathBuf| std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
-        let stdin = entry.stdin.map(|path| read(folder.join(path))).transpose()?.unwrap_or_default();
-        let pattern = |text: &String| Regex::new(text).map_err(|error| anyhow!("the pattern `{text}` is bad: {error}"));
-        for output in entry.outputs.iter().flatten() {
-            ensure!(is_inside(output), "the output {} lies outside the working folder", output.display());
-        }
-        let surroundings = whole_folder.filter(|_| entry.inputs.is_none());
-        let mut run = Run {
-            name,
-            training,
-            args: entry.args,
-            options: entry.options,
-            stdin,
-            inputs: entry.inputs.iter().flatten().map(|path| named_input(folder, path)).collect::<Result<_>>()?,
-            surroundings: surroundings.map(|folder| Input { from: folder.into(), to: PathBuf::new() }),
-            outputs: entry.outputs,
-            ignore: entry.ignore.iter().map(pattern).collect::<Result<_>>()?,
-            status: entry.status,
-        };
-        run.copy_arguments(folder);
-        Ok(run)
-    }
-
-    /// Makes an input of each file that an argument names, alone or after `=`. An argument that leads outside the
-    /// working folder is turned to a place inside, so that the program can alter no original.
-    fn copy_arguments(&mut self, folder: &Path) {
-        for (index, arg) in self.args.iter_mut().enumerate() {
-            let start = arg.find('=').filter(|_| !folder.join(&*arg).exists()).map_or(0, |equals| equals + 1);
-            let path = PathBuf::from(&arg[start..]);
-            let from = folder.join(&path);
-            let in_project = |path: &Path| {
-                let (path, root) = (path.canonicalize(), Path::new(".").join(folder).canonicalize());
-                matches!((path, root), (Ok(path), Ok(root)) if path.starts_with(&root) && root.parent().is_some())
-            };
-            let Some(file_name) = path.file_name() else { continue };
-            if is_inside(&path) {
-                if from.exists() {
-                    self.inputs.push(Input { from, to: path });
-                }
-            } else if from.is_file() || in_project(&from) || !from.exists() && from.parent().is_some_and(in_project) {
-                let to = PathBuf::from(format!("{index}-{}", file_name.display()));
-                arg.replace_range(start.., &to.to_string_lossy());
-                if from.exists() {
-                    self.inputs.push(Input { from, to });
-                }
-            }
-        }
-    }
-}
-
-fn is_inside(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-}
-
-/// A file from outside the folder arrives under its last name.
-fn named_input(folder: &Path, path: &Path) -> Result<Input> {
-    let from = folder.join(path);
-    ensure!(from.exists(), "the input {} does not exist", from.display());
-    let to = if is_inside(path) { path } else { path.file_name().unwrap_or_default().as_ref() };
-    Ok(Input { from, to: to.into() })
 }
