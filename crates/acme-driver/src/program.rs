@@ -1,7 +1,6 @@
 //! ILOC in both of its forms.
 
 use crate::plan::Step;
-use crate::sequence::PassId;
 use crate::stop::Cancel;
 use crate::tools::{self, ToolFailure};
 use anyhow::{Context, Result};
@@ -44,11 +43,7 @@ impl Program {
         Program { text: iloc::text::print(&module).into_bytes(), module }
     }
 
-    /// What the executables of `passes` make of it.
-    pub fn through(&self, passes: &[PassId], cancel: &Cancel) -> Result<Program> {
-        self.through_steps(&Vec::from_iter(passes.iter().copied().map(Step::from)), cancel)
-    }
-
+    /// What the executables of `steps` make of it.
     pub fn through_steps(&self, steps: &[Step], cancel: &Cancel) -> Result<Program> {
         Program::parse(tools::apply(steps, &self.text, cancel)?)
     }

@@ -29,11 +29,9 @@ pub struct Outcome {
     pub unoptimized: u64,
     pub standard: u64,
     pub best: u64,
-    #[serde(default)]
     pub tie_break: u64,
     pub sequence: String,
-    #[serde(default)]
-    pipeline: Option<String>,
+    pipeline: String,
     pub evaluations: u64,
     pub settled_without_running: u64,
     pub reused: u64,
@@ -43,14 +41,13 @@ pub struct Outcome {
     pub files: Vec<String>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
-    #[serde(default)]
     pub toolchain: Option<NativeResult>,
 }
 
 impl Outcome {
     /// The shell commands that make the winner, unless it has no pass.
-    pub fn pipeline(&self) -> Option<String> {
-        Some(self.pipeline.clone().unwrap_or_else(|| self.sequence.replace(',', " | "))).filter(|text| !text.is_empty())
+    pub fn pipeline(&self) -> Option<&str> {
+        Some(&*self.pipeline).filter(|text| !text.is_empty())
     }
 }
 

@@ -172,7 +172,7 @@ impl Api {
         let (Some(name), Some(folder)) = (name, self.session.folder()) else { return Ok(Reply::NotFound) };
         let record = Record::read(&folder)?;
         if name == PIPELINE {
-            let pipeline = record.result.pipeline().unwrap_or_else(|| "cat".into());
+            let pipeline = record.result.pipeline().unwrap_or("cat");
             let script = format!("#!/bin/sh\n# Usage: sh {PIPELINE} [FILE] > better.iloc\ncat \"$@\" | {pipeline}\n");
             return Ok(Reply::File(name, script.into()));
         }

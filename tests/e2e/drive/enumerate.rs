@@ -17,12 +17,12 @@ impl Desk {
     }
 
     fn scores(&self, out: &str) -> BTreeMap<String, u64> {
-        let (space, mut scores) = (Space::open(&self.path(out)).unwrap(), BTreeMap::new());
-        space.for_each(|index, score| {
-            assert_eq!(space.score_at(index), score);
-            scores.insert(space.name(&space.positions(index)), score.unwrap());
-        });
-        scores
+        let space = Space::open(&self.path(out)).unwrap();
+        let passes = space.about.passes.len() as u8;
+        let extensions = |prefix: Vec<u8>| (0..passes).map(move |pass| [&prefix[..], &[pass]].concat());
+        let all = (0..space.about.length)
+            .fold(vec![vec![]], |prefixes, _| prefixes.into_iter().flat_map(extensions).collect());
+        all.iter().map(|positions| (space.name(positions), space.score(positions).unwrap())).collect()
     }
 }
 

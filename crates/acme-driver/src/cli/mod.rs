@@ -14,7 +14,7 @@ pub use enumerate::enumerate_showing_progress;
 pub use program::ProgramFlags;
 pub use search::Search;
 
-use crate::sequence::pass_table;
+use crate::sequence::Catalog;
 use crate::stop::{Cancel, Interrupted, Stop};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -70,7 +70,7 @@ enum Command<Extra: Subcommand> {
 fn sequence_help() -> String {
     let syntax = "A sequence is names (sccp,dce,peel) or letters (cdp); :dce forces letters. \
                   @standard, @paper and @all are lists.";
-    format!("{syntax}\n\n{}", pass_table())
+    format!("{syntax}\n\n{}", Catalog::iloc().table())
 }
 
 impl<Extra: Subcommand> Cli<Extra> {
@@ -128,10 +128,10 @@ fn report_only_the_first_panic() {
     std::panic::set_hook(Box::new(move |panic| once.call_once(|| report(panic))));
 }
 
-fn write_json(value: &impl serde::Serialize) -> Result<()> {
+pub fn write_json(value: &impl serde::Serialize) -> Result<()> {
     acme_cli::write_stdout(serde_json::to_string_pretty(value)? + "\n")
 }
 
-fn warn(text: &str) {
+pub fn warn(text: &str) {
     acme_cli::report(format_args!("warning: {text}"));
 }

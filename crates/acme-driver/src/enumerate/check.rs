@@ -2,6 +2,7 @@
 
 use super::space::Space;
 use crate::engine::Engine;
+use crate::plan::Plan;
 use crate::run::{Reference, Scope};
 use crate::sequence::Alphabet;
 use crate::stop::Cancel;
@@ -24,7 +25,7 @@ pub(super) fn check(
 ) -> Result<()> {
     let sequence = alphabet.decode(positions);
     let check = || {
-        let program = reference.program.through(&sequence, cancel)?;
+        let program = reference.program.through_steps(&Plan::from(&*sequence).steps(), cancel)?;
         let executions = reference.check(&program, Scope::Training, engine.detail_to_measure(), cancel)?;
         let real = engine.measured_score(&program.module, &executions)?;
         let (real, stored) = ((real.cost, real.tie_break), space.entries.get(positions).scored().unwrap_or_default());

@@ -112,18 +112,6 @@ impl<V> Diagram<V> {
         self.value(sequence.iter().enumerate().fold(0, |node, (depth, &pass)| self.child(depth, node, pass.into())))
     }
 
-    /// Visits the value of each sequence, in order.
-    pub fn for_each(&self, visit: &mut impl FnMut(&V)) {
-        self.for_each_below(0, 0, visit);
-    }
-
-    fn for_each_below(&self, depth: usize, node: u32, visit: &mut impl FnMut(&V)) {
-        if depth == self.levels.len() {
-            return visit(self.value(node));
-        }
-        (0..self.passes).for_each(|pass| self.for_each_below(depth + 1, self.child(depth, node, pass), visit));
-    }
-
     fn width(&self, depth: usize) -> usize {
         self.levels.get(depth).map_or(self.values.len(), |level| level.len() / self.passes)
     }

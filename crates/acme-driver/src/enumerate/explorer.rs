@@ -52,6 +52,7 @@ impl<'a, S: Source> Explorer<'a, S> {
         self.frontier.is_empty() || projected_states(&levels, length).is_some_and(|states| repeated >= states)
     }
 
+    /// Frees all else.
     pub fn into_graph(self) -> Graph<S::Cost> {
         self.graph
     }

@@ -12,7 +12,6 @@ mod source;
 mod space;
 mod sweep;
 
-pub use crate::destination::SPACE as FILE;
 pub use growth::TooLarge;
 pub use report::Report;
 pub use space::{About, Space};

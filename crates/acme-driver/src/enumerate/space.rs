@@ -114,31 +114,9 @@ impl Space {
         cost(self.entries.get(positions))
     }
 
-    pub fn score_at(&self, index: u64) -> Option<u64> {
-        self.score(&self.positions(index))
-    }
-
-    /// The digits of `index`, with the first pass the most significant.
-    pub fn positions(&self, mut index: u64) -> Vec<u8> {
-        let (base, mut positions) = (self.about.passes.len() as u64, vec![0; self.about.length]);
-        for position in positions.iter_mut().rev() {
-            (index, *position) = (index / base, (index % base) as u8);
-        }
-        positions
-    }
-
     /// As `apply` takes it.
     pub fn name(&self, positions: &[u8]) -> String {
         Vec::from_iter(positions.iter().map(|&position| self.about.passes[position as usize].as_str())).join(",")
-    }
-
-    /// Visits each index and its score, in order.
-    pub fn for_each(&self, mut visit: impl FnMut(u64, Option<u64>)) {
-        let mut index = 0;
-        self.entries.for_each(&mut |entry| {
-            visit(index, cost(entry));
-            index += 1;
-        });
     }
 
     /// Each score and how many sequences have it, ascending.

@@ -37,10 +37,6 @@ impl Catalog {
         &self.standard
     }
 
-    pub fn with_standard(self, standard: Sequence) -> Catalog {
-        Catalog { standard, ..self }
-    }
-
     pub fn named(&self, name: &str) -> Option<PassId> {
         self.passes.iter().copied().find(|pass| pass.name() == name)
     }

@@ -20,21 +20,11 @@ impl Sequence {
         STANDARD.iter().copied().filter_map(PassId::named).collect()
     }
 
-    /// The shell pipeline that applies it.
-    pub fn pipeline(&self) -> String {
-        self.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(" | ")
-    }
-
     /// Whether `part` is what remains when some of the passes are left out.
     pub fn includes(&self, part: &[PassId]) -> bool {
         let mut rest = self.iter();
         part.iter().all(|wanted| rest.any(|pass| pass == wanted))
     }
-}
-
-/// Each built-in pass's letter, name and summary, a line each.
-pub fn pass_table() -> String {
-    Catalog::iloc().table()
 }
 
 /// Knows only the built-in passes; [`Catalog::parse`] knows a project's too.

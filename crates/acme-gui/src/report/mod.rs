@@ -55,7 +55,7 @@ fn summary(record: &Record) -> Result<String> {
         false => paragraph("warning", "Unverified: the program was never run, and all counts are static estimates."),
     };
     let warnings: String = result.warnings.iter().map(|text| paragraph("warning", text)).collect();
-    let pipeline = escape(&result.pipeline().unwrap_or_else(|| "(no pass)".into()));
+    let pipeline = escape(result.pipeline().unwrap_or("(no pass)"));
     let ending = format!("The search (--algorithm {}) ended because {}.", result.algorithm, result.ending);
     Ok(format!(
         "{figures}{verdict}{warnings}<h3>Pipeline</h3><pre>{pipeline}</pre><h3>Command</h3><pre>{}</pre>{}",
@@ -68,7 +68,7 @@ fn contributions_or_why_not(record: &Record, folder: &Path, cancel: &Cancel) -> 
     match contributions(record, folder, cancel) {
         Err(error) if !error.is::<Interrupted>() => {
             let text = format!("each pass's and procedure's share is left out: {error:#}");
-            acme_cli::report(format_args!("warning: {text}"));
+            acme_driver::cli::warn(&text);
             Ok(section("Contributions", &paragraph("warning", &text)))
         }
         contributions => contributions,
