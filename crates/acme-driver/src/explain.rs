@@ -7,7 +7,7 @@ use crate::sequence::PassId;
 use crate::stop::Cancel;
 use crate::units::{grouped, ratio};
 use anyhow::Result;
-use iloc::Module;
+use iloc::{Module, Procedure};
 use iloc_estimate::Counts;
 use std::fmt::Write;
 
@@ -79,13 +79,16 @@ pub fn table(stages: &[Stage]) -> String {
     text
 }
 
+/// Counts would drown a diff.
+pub fn drop_counts(procedure: &mut Procedure) {
+    procedure.clear_profile();
+    procedure.tag_counts = None;
+}
+
 /// What each of `steps` changes, as unified diffs of the code without its counts.
 pub fn diffs(program: &Program, steps: &[Step], cancel: &Cancel) -> Result<Vec<String>> {
     let mut module = program.module.clone();
-    for procedure in &mut module.procedures {
-        procedure.clear_profile();
-        procedure.tag_counts = None;
-    }
+    module.procedures.iter_mut().for_each(drop_counts);
     let mut before = Program::print(module);
     let diff = |(number, step): (u32, &Step)| {
         let after = before.through_steps(std::slice::from_ref(step), cancel)?;

@@ -45,13 +45,26 @@ pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// A command as a shell reads it, quoted only where it must be.
-pub fn shell_words(words: &[String]) -> anyhow::Result<String> {
+pub(crate) fn shell_line(words: &[String]) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
     let is_bare = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./,=+:@".contains(&byte));
     let quote = |word: &String| match !word.is_empty() && is_bare(word) {
-        true => Ok(word.clone()),
-        false => shlex::try_quote(word).map(String::from),
+        true => word.clone(),
+        false => quoter.quote(word).expect("only a nul cannot be quoted").into(),
     };
-    Ok(words.iter().map(quote).collect::<Result<Vec<_>, _>>()?.join(" "))
+    Vec::from_iter(words.iter().map(quote)).join(" ")
+}
+
+/// Like [`shell_line`], refusing what no shell could pass on.
+pub fn shell_words(words: &[String]) -> anyhow::Result<String> {
+    anyhow::ensure!(!words.iter().any(|word| word.contains('\0')), "a command cannot hold a nul byte");
+    Ok(shell_line(words))
+}
+
+/// `LINE:COLUMN` of what follows `before`.
+pub(crate) fn place_after(before: &str) -> String {
+    let column = before.chars().rev().take_while(|&c| c != '\n').count();
+    format!("{}:{}", before.split('\n').count(), column + 1)
 }
 
 #[cfg(test)]

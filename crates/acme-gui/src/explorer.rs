@@ -89,11 +89,9 @@ impl Explorer {
     }
 }
 
-/// A procedure without its counts, which would drown a diff.
 fn bare_text(stage: &Stage, index: usize) -> String {
     let mut procedure = stage.program.module.procedures[index].clone();
-    procedure.clear_profile();
-    procedure.tag_counts = None;
+    acme_driver::explain::drop_counts(&mut procedure);
     print_procedure(&stage.program.module, &procedure)
 }
 

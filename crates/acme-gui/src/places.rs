@@ -1,7 +1,7 @@
 //! Where programs may come from: the launch's folders, and the bundled examples.
 
 use acme_driver::destination::{self, DEFAULT_PARENT};
-use acme_driver::project::{MANIFEST, is_source};
+use acme_driver::project::{MANIFEST, is_iloc, is_source};
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
@@ -81,10 +81,6 @@ fn real(path: &Path) -> Result<PathBuf> {
 
 fn is_program(name: &Path) -> bool {
     is_source(name) || is_iloc(name) || name == Path::new(MANIFEST)
-}
-
-fn is_iloc(name: &Path) -> bool {
-    name.extension().is_some_and(|extension| ["iloc", "i", "il"].iter().any(|known| extension == *known))
 }
 
 /// Each example's path among the benchmarks, and its language. Those that need no compiler come first.

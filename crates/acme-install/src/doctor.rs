@@ -54,9 +54,10 @@ pub fn run(executables: &[Command], json: bool, cancel: &Cancel) -> Result<()> {
         finding("parallel", "shards under GNU parallel", &apt("parallel"), on_path("parallel")),
     ];
     ensure!(!cancel.is_set(), Interrupted);
-    let text =
-        if json { serde_json::to_string_pretty(&findings)? + "\n" } else { findings.iter().map(lines).collect() };
-    acme_cli::write_stdout(text)?;
+    match json {
+        true => acme_driver::cli::write_json(&findings)?,
+        false => acme_cli::write_stdout(findings.iter().map(lines).collect::<String>())?,
+    }
     ensure!(findings[0].ok, "this installation is incomplete");
     Ok(())
 }

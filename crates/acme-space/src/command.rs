@@ -3,16 +3,17 @@
 use crate::analysis::{Analysis, Subject};
 use crate::study::{Exact, Landscape, Settings, Study, WHOLE_SPACE};
 use crate::{Histogram, Shape, Workers, report};
-use acme_driver::cli::{ProgramFlags, enumerate_showing_progress};
+use acme_driver::cli::{ProgramFlags, enumerate_showing_progress, warn};
 use acme_driver::destination::{self, ANALYSIS_JSON, ANALYSIS_PAGE, DATABASE, SPACE, SPACE_SO_FAR};
 use acme_driver::enumerate::{self, Space, TooLarge};
 use acme_driver::search::{self, Scoring};
-use acme_driver::sequence::Alphabet;
+use acme_driver::sequence::{Alphabet, Catalog};
 use acme_driver::shard::Shard;
 use acme_driver::stop::Cancel;
 use acme_driver::{Project, Workbench};
 use anyhow::{Result, bail, ensure};
 use clap::value_parser;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_LENGTH: u8 = 10;
@@ -74,11 +75,10 @@ impl Analyze {
     fn ensure_describes(&self, space: &Space) -> Result<()> {
         let about = &space.about;
         let same_passes = |text: &String| {
-            let named = acme_driver::sequence::Catalog::iloc().parse(text).unwrap_or_default();
-            let mut names = named.iter().map(|pass| pass.name());
-            *text == about.passes.join(",")
-                || about.passes.iter().all(|stored| names.clone().any(|name| name == stored))
-                    && names.all(|name| about.passes.iter().any(|stored| stored == name))
+            // The catalog of the project, with its own passes, is not at hand.
+            let named = Catalog::iloc().parse(text).unwrap_or_default();
+            let named: BTreeSet<_> = named.iter().map(|pass| pass.name()).collect();
+            *text == about.passes.join(",") || named == about.passes.iter().map(String::as_str).collect()
         };
         ensure!(
             self.scoring.weights.is_none() && self.scoring.mode == Default::default() && !self.program.gives_input(),
@@ -132,8 +132,10 @@ impl Analyze {
     fn enumerate(&self, project: Project, shape: &Shape, folder: &Path, cancel: &Cancel) -> Result<Space> {
         let held = Vec::from_iter([SPACE, SPACE_SO_FAR].into_iter().filter(|name| folder.join(name).exists()));
         let scratch = (!held.is_empty()).then(tempfile::tempdir).transpose()?;
-        for (name, scratch) in held.iter().zip(scratch.iter().cycle()) {
-            std::fs::copy(folder.join(name), scratch.path().join(name))?;
+        if let Some(scratch) = &scratch {
+            for name in held {
+                std::fs::copy(folder.join(name), scratch.path().join(name))?;
+            }
         }
         let options = enumerate::Options {
             passes: Some(shape.passes.join(",")),
@@ -146,7 +148,6 @@ impl Analyze {
     }
 
     fn of_sample(&self, project: Project, alphabet: &Alphabet, shape: Shape, workers: &Workers) -> Result<Analysis> {
-        let warn = |text: &str| acme_cli::report(format_args!("warning: {text}"));
         let cancel = &workers.cancel;
         let bench = Workbench::new(project, &self.scoring, 100.0, cancel)?;
         bench.reference.warnings.iter().for_each(|warning| warn(warning));

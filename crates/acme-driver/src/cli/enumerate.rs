@@ -32,7 +32,7 @@ pub struct Enumerate {
 impl Enumerate {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let report = enumerate_showing_progress(self.program.open(&self.path)?, &self.options, self.quiet, cancel)?;
-        if self.json { super::write_json(&report) } else { acme_cli::write_stdout(report.to_string()) }
+        super::write_report(&report, self.json)
     }
 }
 

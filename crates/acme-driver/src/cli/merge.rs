@@ -33,7 +33,7 @@ impl Merge {
             (false, _) => {
                 self.ensure_finished(&shards, SPACE)?;
                 let report = Report::of(&Space::merge(&self.folder, &shards)?, &self.folder);
-                if self.json { super::write_json(&report) } else { acme_cli::write_stdout(report.to_string()) }
+                super::write_report(&report, self.json)
             }
         }
     }
@@ -62,11 +62,11 @@ impl Merge {
         let mut database = Database::create(&self.folder)?;
         let added = parts.iter().map(|(_, _, part)| database.merge(part)).sum::<Result<u64>>()?;
         let evaluations: u64 = database.searches()?.iter().map(|search| search.evaluations as u64).sum();
-        let winner = parts.iter().min_by_key(|(_, record, _)| (record.result.best, record.result.tie_break));
+        let rank = |record: &Record| (record.result.best, record.result.tie_break);
+        let winner = parts.iter().min_by_key(|(_, record, _)| rank(record));
         let (shard, best, _) = winner.expect("there is a shard");
         let winner_folder = shard.folder(&self.folder);
         // A search may have gone on from an earlier merge.
-        let rank = |record: &Record| (record.result.best, record.result.tie_break);
         let own = Record::read(&self.folder).ok().filter(|own| own.key == best.key && rank(own) < rank(best));
         let (shard, result) = (own.is_none().then(|| shard.to_string()), &own.as_ref().unwrap_or(best).result);
         if own.is_none() {

@@ -132,6 +132,10 @@ pub fn write_json(value: &impl serde::Serialize) -> Result<()> {
     acme_cli::write_stdout(serde_json::to_string_pretty(value)? + "\n")
 }
 
+fn write_report(report: &(impl serde::Serialize + ToString), as_json: bool) -> Result<()> {
+    if as_json { write_json(report) } else { acme_cli::write_stdout(report.to_string()) }
+}
+
 pub fn warn(text: &str) {
     acme_cli::report(format_args!("warning: {text}"));
 }

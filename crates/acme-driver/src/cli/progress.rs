@@ -1,5 +1,6 @@
 //! A search's progress on standard error: redrawn in place on a terminal, and as plain lines elsewhere.
 
+use crate::plan::Plan;
 use crate::search::{Event, Status};
 use crate::units::{grouped, ratio};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -78,7 +79,7 @@ fn describe(status: &Status, elapsed: Duration) -> [String; 2] {
     let work = format!("{}{budget} evaluations, {rate} a second, {settled:.1}% without running", grouped(done));
     let best = status.best.as_ref().map_or("no score yet".into(), |(sequence, score)| {
         let against = status.standard.map(|standard| format!(", {:.3} of standard", ratio(score.cost, standard.cost)));
-        let sequence = if sequence.contains(['{', '=']) { String::new() } else { format!(": {sequence}") };
+        let sequence = if Plan::is_plain_sequence(sequence) { format!(": {sequence}") } else { String::new() };
         format!("best {}{}{sequence}", grouped(score.cost), against.unwrap_or_default())
     });
     [work, best]

@@ -75,7 +75,7 @@ impl Search {
         let report = report?;
         let arguments = std::env::args_os().skip(2).map(|argument| argument.display().to_string());
         Record::save(arguments.collect(), &report, names_stream || inherits_input && !report.verdict.input.is_empty())?;
-        if self.json { super::write_json(&report) } else { acme_cli::write_stdout(report.to_string()) }?;
+        super::write_report(&report, self.json)?;
         if let Some(path) = &self.stats {
             acme_cli::write_stats(path, &serde_json::to_value(report.effort)?)?;
         }

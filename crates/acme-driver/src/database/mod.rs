@@ -1,4 +1,4 @@
-//! Every sequence scored and every search made, in an SQLite file. Rows are added, and never changed or removed.
+//! Every sequence scored and every search made, in an SQLite file. No score is ever changed or removed.
 
 mod history;
 mod writer;

@@ -69,6 +69,14 @@ pub struct Stall {
     depth: usize,
 }
 
+/// What a state may take from the procedure in hand.
+struct Keep {
+    /// The procedure has its counts, and so a cost.
+    counted: bool,
+    /// Its code is worth storing.
+    store: bool,
+}
+
 /// The memory and the clock that all of an engine's memos share.
 #[derive(Default)]
 pub struct Budget {
@@ -112,7 +120,8 @@ impl Memo {
         let graphs = self.graphs.read().expect("no walk panics");
         let (graph, now) = (&graphs[unit], self.budget.now());
         let resumed = resumed.map(|Stall { facts, depth }| {
-            let state = self.intern(graph, (facts.key, facts.fingerprint), (true, true), hand, rules);
+            let state =
+                self.intern(graph, (facts.key, facts.fingerprint), Keep { counted: true, store: true }, hand, rules);
             Foothold { state, depth, counted: true, code: None }
         });
         let mut locked = lock(graph);
@@ -141,7 +150,7 @@ impl Memo {
                 Step::Failed => (DEAD_END, None),
                 Step::Moved { fingerprint, key, counted } => {
                     let store = (want != Want::CostOfLeaf || hold.depth + 1 < passes.len()) && (counted || !eager);
-                    (self.intern(graph, (key, fingerprint), (counted, store), hand, rules), Some(counted))
+                    (self.intern(graph, (key, fingerprint), Keep { counted, store }, hand, rules), Some(counted))
                 }
             };
             locked = lock(graph);
@@ -159,7 +168,7 @@ impl Memo {
         &self,
         graph: &Mutex<Graph>,
         (key, fingerprint): (u128, u128),
-        (counted, store): (bool, bool),
+        Keep { counted, store }: Keep,
         hand: &mut Procedure,
         rules: &impl Rules,
     ) -> StateId {

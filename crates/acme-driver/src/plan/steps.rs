@@ -5,6 +5,7 @@
 
 use super::{Assignment, Part, Plan};
 use crate::sequence::{PassId, Sequence};
+use crate::units::shell_line;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
@@ -79,15 +80,10 @@ impl Step {
     }
 
     pub(super) fn shell_command(&self) -> String {
-        let quoted = |word: &str| match word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.:+/".contains(c)) {
-            true if !word.is_empty() => word.to_owned(),
-            _ => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        let line = |words: &[String]| words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-        match self.pass().and_then(PassId::definition) {
-            Some(own) => format!("env -C {} {}", quoted(&own.folder.to_string_lossy()), line(&own.command)),
-            None => line(&[vec![self.name().into()], self.arguments()].concat()),
-        }
+        shell_line(&match self.pass().and_then(PassId::definition) {
+            Some(own) => [&["env".into(), "-C".into(), own.folder.display().to_string()], &own.command[..]].concat(),
+            None => [vec![self.name().into()], self.arguments()].concat(),
+        })
     }
 
     /// The pass's name, and in a few words where it runs.
@@ -245,6 +241,8 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_word_in_the_shell() {
-        assert_eq!(plan("{a%27%20$b: dce}").pipeline(), r"dce '--function=a'\'' $b'");
+        let pipeline = plan("{a%27%20$b: dce}").pipeline();
+        assert_eq!(shlex::split(&pipeline).unwrap(), ["dce", "--function=a' $b"]);
+        assert!(pipeline.ends_with("'$b'"), "{pipeline}");
     }
 }

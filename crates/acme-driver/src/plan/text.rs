@@ -2,6 +2,7 @@
 
 use super::{Assignment, Part, Plan};
 use crate::sequence::{Catalog, Sequence};
+use crate::units::place_after;
 use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashSet;
 use std::fmt::{self, Write};
@@ -35,6 +36,11 @@ impl Plan {
         }
     }
 
+    /// Whether a plan's text is only names with commas between.
+    pub fn is_plain_sequence(text: &str) -> bool {
+        !text.contains('{') && !text.contains(WEIGH)
+    }
+
     pub fn parse(text: &str, catalog: &Catalog) -> Result<Plan> {
         read(text, catalog).map_err(|(piece, why)| match text.contains('{') {
             true => anyhow!("in the plan, at {}: {why}", place(text, piece)),
@@ -45,9 +51,7 @@ impl Plan {
 
 /// The line and column of `piece`, which is a slice of `text`.
 fn place(text: &str, piece: &str) -> String {
-    let before = &text[..piece.trim_start().as_ptr().addr() - text.as_ptr().addr()];
-    let column = before.chars().rev().take_while(|&c| c != '\n').count();
-    format!("{}:{}", before.split('\n').count(), column + 1)
+    place_after(&text[..piece.trim_start().as_ptr().addr() - text.as_ptr().addr()])
 }
 
 fn read<'a>(mut text: &'a str, catalog: &Catalog) -> Result<Plan, Mistake<'a>> {
@@ -77,8 +81,8 @@ fn read<'a>(mut text: &'a str, catalog: &Catalog) -> Result<Plan, Mistake<'a>> {
 fn sequence<'a>(text: &'a str, catalog: &Catalog) -> Result<Sequence, Mistake<'a>> {
     catalog.parse(text).map_err(|error| {
         let why = error.to_string();
-        let mut words = text.split(|c: char| c == ',' || c == '|' || c.is_whitespace());
-        (words.find(|word| !word.is_empty() && why.split('`').nth(1) == Some(word)).unwrap_or(text), why)
+        let quoted = why.split('`').nth(1);
+        (Catalog::words(text).find(|&word| quoted == Some(word)).unwrap_or(text), why)
     })
 }
 

@@ -61,6 +61,11 @@ pub fn is_source(path: &Path) -> bool {
     has_extension(path, &["c", "f", "for", "f77", "f90", "f95", "f03", "f08", "ll"])
 }
 
+/// Whether it is named as ILOC files are.
+pub fn is_iloc(path: &Path) -> bool {
+    has_extension(path, &["iloc", "i", "il"])
+}
+
 /// The sources under `folder`, relative to it, with the flags that find its headers; failing those, its one ILOC file.
 pub fn find_program(folder: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
     let generated =
@@ -74,7 +79,7 @@ pub fn find_program(folder: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
     }
     let (sources, mut others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_source(path));
     let flags = header_flags(&sources, &others);
-    others.retain(|path| has_extension(path, &["iloc", "i", "il"]));
+    others.retain(|path| is_iloc(path));
     match (sources.len(), others.len()) {
         (0, 0) => bail!("{} holds no C, Fortran or ILOC file", folder.display()),
         (0, 1) => Ok((others, flags)),

@@ -1,7 +1,7 @@
 //! The file `acme.toml`.
 
 use crate::own;
-use crate::units::suggestion;
+use crate::units::{place_after, suggestion};
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -71,8 +71,7 @@ pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     toml::from_str(&text).map_err(|error| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
-        let (line, column) = (before.split('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count());
-        format!("{line}:{}: {}", column + 1, with_suggestion(error.message()))
+        format!("{}: {}", place_after(before), with_suggestion(error.message()))
     })
 }
 

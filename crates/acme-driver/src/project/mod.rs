@@ -6,7 +6,7 @@ mod manifest;
 mod own_input;
 mod runs;
 
-pub use files::{Input, has_extension, is_source};
+pub use files::{Input, has_extension, is_iloc, is_source};
 pub use init::init;
 pub(crate) use manifest::parse_toml;
 pub use manifest::{LimitsEntry, MANIFEST, Manifest, RunEntry};

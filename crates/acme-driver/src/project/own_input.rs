@@ -35,8 +35,8 @@ pub fn read() -> io::Result<Vec<u8>> {
     std::thread::spawn(move || ready.send(io::stdin().lock().fill_buf().is_ok()));
     match arrival.recv_timeout(PATIENCE) {
         Ok(_) => _ = io::stdin().read_to_end(&mut bytes)?,
-        Err(_) => acme_cli::report(
-            "warning: nothing came on standard input, so the program gets none; `--stdin /dev/stdin` waits for it",
+        Err(_) => crate::cli::warn(
+            "nothing came on standard input, so the program gets none; `--stdin /dev/stdin` waits for it",
         ),
     }
     Ok(bytes)

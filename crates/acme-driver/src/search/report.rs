@@ -3,6 +3,7 @@
 use crate::destination::BEST_PLAN;
 use crate::engine::{EngineKind, MemoStats, Virtual};
 use crate::isolate::Fault;
+use crate::plan::Plan;
 use crate::run::versus::NativeTime;
 use crate::toolchain::NativeResult;
 use crate::units::{grouped, ratio};
@@ -110,15 +111,12 @@ impl fmt::Display for Report {
         writeln!(out, "  best         {best:>width$}   {standard:.3} of standard, {unoptimized:.3} of unoptimized")?;
         if let Some(toolchain) = &verdict.toolchain {
             write!(out, "  sequence     {}\n{toolchain}", verdict.sequence)?;
-        } else if verdict.sequence.contains(['{', '=']) && verdict.pipeline.len() > LONGEST_PIPELINE {
+        } else if !Plan::is_plain_sequence(&verdict.sequence) && verdict.pipeline.len() > LONGEST_PIPELINE {
             let (steps, file) = (verdict.pipeline.split(" | ").count(), self.folder.join(BEST_PLAN));
             writeln!(out, "  plan         {steps} steps, which `acme-drive apply {} FILE` replays", file.display())?;
         } else {
-            writeln!(
-                out,
-                "  pipeline     {}",
-                if verdict.sequence.is_empty() { "(no pass)" } else { &verdict.pipeline }
-            )?;
+            let pipeline = if verdict.sequence.is_empty() { "(no pass)" } else { &verdict.pipeline };
+            writeln!(out, "  pipeline     {pipeline}")?;
         }
 
         let evaluations = grouped(self.evaluations);

@@ -45,9 +45,13 @@ impl Catalog {
         self.passes.iter().copied().find(|pass| pass.letter() == Some(letter))
     }
 
+    pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+        text.split(|c: char| c == ',' || c == '|' || c.is_whitespace()).filter(|word| !word.is_empty())
+    }
+
     pub fn parse(&self, text: &str) -> Result<Sequence> {
         let mut passes = Vec::new();
-        let words = text.split(|c: char| c == ',' || c == '|' || c.is_whitespace()).filter(|word| !word.is_empty());
+        let words = Catalog::words(text);
         let is_list = words.clone().count() > 1;
         for word in words {
             if let Some(pass) = self.named(word) {
