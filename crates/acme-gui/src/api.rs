@@ -1,10 +1,11 @@
 //! What the page can ask for.
 
+use crate::examples::{examples, unpack};
 use crate::explorer::{Explorer, Question};
 use crate::form::{self, Form};
 use crate::lock;
-use crate::places::{self, Places};
-use crate::session::{Plan, Session};
+use crate::places::Places;
+use crate::session::{Session, Task};
 use acme_driver::Sequence;
 use acme_driver::cli::Search;
 use acme_driver::destination::{BEST_C, BEST_ILOC, BEST_PLAN, BEST_RULE, REPORT};
@@ -60,14 +61,14 @@ impl Api {
             "setup" => self.setup(),
             "form" => json!(*lock(&self.form)),
             "list" => self.places.list(&parse::<String>(body)?)?,
-            "example" => json!(places::unpack(&parse::<PathBuf>(body)?)?),
+            "example" => json!(unpack(&parse::<PathBuf>(body)?)?),
             "plan" => self.preview(parse(body)?),
             "state" => self.session.state(),
             "start" => {
                 let form = parse(body)?;
-                let plan = self.plan(&form)?;
-                let arguments = plan.arguments.clone();
-                self.session.start(plan)?;
+                let task = self.task(&form)?;
+                let arguments = task.arguments.clone();
+                self.session.start(task)?;
                 (*lock(&self.form), *lock(&self.started)) = (form, arguments);
                 Value::Null
             }
@@ -78,9 +79,9 @@ impl Api {
             "explore" => {
                 let (form, question): (Form, Question) = parse(body)?;
                 *lock(&self.explored) = Some(question.sequence.clone());
-                let plan = self.plan(&form)?;
-                let cancel = self.turn_explorer_to(&plan.program);
-                lock(&self.explorer).answer(plan, &question, &cancel)?
+                let task = self.task(&form)?;
+                let cancel = self.turn_explorer_to(&task.program);
+                lock(&self.explorer).answer(task, &question, &cancel)?
             }
             _ => return Ok(Reply::NotFound),
         }))
@@ -105,13 +106,13 @@ impl Api {
     fn setup(&self) -> Value {
         let mut setup = form::describe();
         let example = |(path, language)| json!({ "path": path, "language": language });
-        setup["examples"] = places::examples().into_iter().map(example).collect();
+        setup["examples"] = examples().into_iter().map(example).collect();
         setup["standard"] = json!(Sequence::standard());
         setup["explored"] = json!(*lock(&self.explored));
         setup
     }
 
-    fn plan(&self, form: &Form) -> Result<Plan> {
+    fn task(&self, form: &Form) -> Result<Task> {
         ensure!(!form.path.is_empty(), "choose a program first: a folder, a file or an example");
         let arguments = form.arguments()?;
         let search = Search::from_arguments(&arguments)?;
@@ -126,7 +127,7 @@ impl Api {
         }
         let folder = search.options.destination(&project);
         let existing = (!form.database.is_empty()).then(|| form::plain_path(&form.database).into());
-        Ok(Plan { arguments, program, project, options: search.options, folder, existing })
+        Ok(Task { arguments, program, project, options: search.options, folder, existing })
     }
 
     /// Keeps the form, and tells what Start would do with it, or why it could not.
@@ -134,29 +135,29 @@ impl Api {
         if !self.session.is_running() {
             lock(&self.form).clone_from(&form);
         }
-        let describe = |plan: Plan| {
-            self.session.look_at(Some(&plan));
-            let toolchain = plan.options.open_toolchain(&plan.project)?;
+        let describe = |task: Task| {
+            self.session.look_at(Some(&task));
+            let toolchain = task.options.open_toolchain(&task.project)?;
             let alphabet =
-                plan.options.alphabet(toolchain.as_ref().map_or(&plan.project.catalog, |it| it.catalog()))?;
-            let settings = search::describe(&plan.options, &alphabet, &plan.options.settings(&alphabet)?);
-            let mut command = form::command_line("search", &plan.arguments)?;
-            if let Some(existing) = &plan.existing {
+                task.options.alphabet(toolchain.as_ref().map_or(&task.project.catalog, |it| it.catalog()))?;
+            let settings = search::describe(&task.options, &alphabet, &task.options.settings(&alphabet)?);
+            let mut command = form::command_line("search", &task.arguments)?;
+            if let Some(existing) = &task.existing {
                 ensure!(existing.exists(), "there is no database at {}; correct it, or clear it", existing.display());
-                let paths = [&plan.folder, existing].map(|path| form::plain_path(&path.to_string_lossy()));
+                let paths = [&task.folder, existing].map(|path| form::plain_path(&path.to_string_lossy()));
                 command = format!("{} && {command}", form::command_line("db merge", &paths)?);
             }
-            let recorded = Record::read(&plan.folder).map(|record| record.arguments).unwrap_or_default();
+            let recorded = Record::read(&task.folder).map(|record| record.arguments).unwrap_or_default();
             let earlier = [recorded, lock(&self.started).clone()];
             // Unknown if no search ever delivered here; the page then goes by the database's settings.
             let is_known = earlier.iter().any(|arguments| !arguments.is_empty());
-            let repeats = is_known.then(|| earlier.iter().any(|last| form::is_same_search(last, &plan.arguments)));
-            anyhow::Ok(json!({ "command": command, "folder": plan.folder, "settings": settings, "repeats": repeats }))
+            let repeats = is_known.then(|| earlier.iter().any(|last| form::is_same_search(last, &task.arguments)));
+            anyhow::Ok(json!({ "command": command, "folder": task.folder, "settings": settings, "repeats": repeats }))
         };
         if form.path.is_empty() {
             self.session.look_at(None);
         }
-        self.plan(&form).and_then(describe).unwrap_or_else(|error| match error.downcast_ref::<clap::Error>() {
+        self.task(&form).and_then(describe).unwrap_or_else(|error| match error.downcast_ref::<clap::Error>() {
             Some(error) => {
                 let text = error.to_string();
                 let gist = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();

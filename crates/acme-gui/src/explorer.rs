@@ -1,8 +1,8 @@
 //! The pass explorer's answers.
 
-use crate::session::Plan;
+use crate::session::Task;
 use crate::stages::{Stage, Stages};
-use acme_driver::plan::Step;
+use acme_driver::plan::{Plan, Step};
 use acme_driver::stop::Cancel;
 use anyhow::{Result, anyhow, ensure};
 use iloc::text::{Listing, print_procedure};
@@ -28,12 +28,12 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    pub fn answer(&mut self, plan: Plan, question: &Question, cancel: &Cancel) -> Result<Value> {
-        ensure!(plan.options.toolchain.is_none(), "the explorer shows only ACME's own passes; clear the toolchain");
-        let asked = acme_driver::Plan::parse(&question.sequence, &plan.project.catalog)?;
+    pub fn answer(&mut self, task: Task, question: &Question, cancel: &Cancel) -> Result<Value> {
+        ensure!(task.options.toolchain.is_none(), "the explorer shows only ACME's own passes; clear the toolchain");
+        let asked = Plan::parse(&question.sequence, &task.project.catalog)?;
         let sequence = asked.steps();
         ensure!(sequence.len() <= MOST_PASSES, "the explorer takes at most {MOST_PASSES} passes");
-        let stages = self.stages_for(plan, cancel)?;
+        let stages = self.stages_for(task, cancel)?;
         let exact = stages.are_exact();
         let stages = stages.of(&sequence, cancel)?;
         let index = question.stage.unwrap_or(usize::MAX).min(sequence.len());
@@ -73,8 +73,8 @@ impl Explorer {
         }))
     }
 
-    fn stages_for(&mut self, plan: Plan, cancel: &Cancel) -> Result<&mut Stages> {
-        let (project, scoring) = (plan.project, plan.options.scoring);
+    fn stages_for(&mut self, task: Task, cancel: &Cancel) -> Result<&mut Stages> {
+        let (project, scoring) = (task.project, task.options.scoring);
         let inputs = project.runs.iter().flat_map(|run| &run.inputs).map(|input| input.from.clone());
         let edited: Vec<_> = inputs.map(|file| file.metadata().and_then(|facts| facts.modified()).ok()).collect();
         let key = format!("{project:?} {scoring:?} {edited:?}");

@@ -4,15 +4,17 @@
 //! state lives here or in the destination folder, so the page is only a view.
 
 mod api;
+mod examples;
 mod explorer;
 mod form;
+mod job;
 mod places;
 mod report;
 mod server;
 mod session;
 mod stages;
 
-pub use places::{examples, unpack};
+pub use examples::{examples, unpack};
 
 use acme_driver::stop::Cancel;
 use anyhow::Result;

@@ -1,13 +1,9 @@
-//! Where programs may come from: the launch's folders, and the bundled examples.
+//! The folders that the page may take programs from.
 
-use acme_driver::destination::{self, DEFAULT_PARENT};
 use acme_driver::project::{MANIFEST, is_iloc, is_source};
 use anyhow::{Context, Result, ensure};
-use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-
-static BENCHMARKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../benchmarks");
 
 /// The most entries of a folder that the picker shows.
 const MOST_ENTRIES: usize = 5000;
@@ -65,7 +61,10 @@ impl Places {
             })
             .collect();
         found.sort();
-        let entry = |(is_file, name): &(bool, String)| json!({ "name": name, "path": self.spell(&folder.join(name)), "folder": !is_file });
+        let entry = |(is_file, name): &(bool, String)| {
+            let path = self.spell(&folder.join(name));
+            json!({ "name": name, "path": path, "folder": !is_file })
+        };
         Ok(json!({
             "path": self.spell(&folder),
             "parent": folder.parent().filter(|parent| self.contains(parent)).map(|parent| self.spell(parent)),
@@ -81,30 +80,4 @@ fn real(path: &Path) -> Result<PathBuf> {
 
 fn is_program(name: &Path) -> bool {
     is_source(name) || is_iloc(name) || name == Path::new(MANIFEST)
-}
-
-/// Each example's path among the benchmarks, and its language. Those that need no compiler come first.
-pub fn examples() -> Vec<(&'static Path, &'static str)> {
-    let ready = BENCHMARKS.dirs().flat_map(Dir::files).map(|file| file.path()).filter(|path| is_iloc(path));
-    let language = |folder: &Dir| match folder.files().any(|file| file.path().extension() == Some("c".as_ref())) {
-        true => "C",
-        false => "Fortran",
-    };
-    let folders = BENCHMARKS.dirs().filter(|folder| folder.contains(folder.path().join(MANIFEST)));
-    ready.map(|path| (path, "ILOC")).chain(folders.map(|folder| (folder.path(), language(folder)))).collect()
-}
-
-/// Makes real files of an example, so that the equivalent command works, and returns its path. Edits to an earlier
-/// copy stay.
-pub fn unpack(example: &Path) -> Result<PathBuf> {
-    let known = examples().iter().any(|&(path, _)| path == example);
-    let folder = example.iter().next().and_then(|name| BENCHMARKS.get_dir(name)).filter(|_| known);
-    let folder = folder.with_context(|| format!("there is no example {}", example.display()))?;
-    let home = Path::new(DEFAULT_PARENT).join("examples");
-    let missing = folder.files().filter(|file| !home.join(file.path()).exists());
-    let files: Vec<_> =
-        missing.filter_map(|file| Some((file.path().file_name()?.to_str()?, Some(file.contents())))).collect();
-    destination::install(&home.join(folder.path()), &files)
-        .context("run `acme-drive` in a folder that you can write to")?;
-    Ok(home.join(example))
 }

@@ -1,25 +1,24 @@
 //! The one search that may be running, and what the destination in view holds.
 
+use crate::job::{Job, Message};
 use crate::lock;
 use acme_driver::database::{Database, History};
 use acme_driver::destination::DATABASE;
 use acme_driver::record::Record;
-use acme_driver::search::{self, Event, Options, Status};
-use acme_driver::stop::Interrupted;
+use acme_driver::search::{self, Event, Options};
 use acme_driver::{Project, Stop};
 use anyhow::{Result, anyhow, ensure};
-use serde::Serialize;
 use serde_json::{Value, json};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// As much as a main thread has, on which the command line searches.
 const STACK_BYTES: usize = 8 << 20;
 
 /// A form that has been parsed and checked.
-pub struct Plan {
+pub struct Task {
     pub arguments: Vec<String>,
     /// Where the form's path really leads.
     pub program: PathBuf,
@@ -37,24 +36,6 @@ pub struct Session {
     view: Mutex<View>,
 }
 
-#[derive(Default)]
-struct Job {
-    /// While it runs.
-    stop: Option<Stop>,
-    phase: String,
-    status: Status,
-    searching_since: Option<Instant>,
-    searched_for: Duration,
-    messages: Vec<Message>,
-    error: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Message {
-    warning: bool,
-    text: String,
-}
-
 /// The destination that the page shows. The graph is read from its database, for a live search as for an old one.
 #[derive(Default)]
 struct View {
@@ -65,10 +46,10 @@ struct View {
 
 impl Session {
     /// Turns to another program or destination, unless a search is running.
-    pub fn look_at(&self, plan: Option<&Plan>) {
+    pub fn look_at(&self, task: Option<&Task>) {
         let (mut view, mut job) = (lock(&self.view), lock(&self.job));
-        if job.stop.is_none() && !plan.is_some_and(|plan| view.shows(plan)) {
-            *view = plan.map(View::of).unwrap_or_default();
+        if job.stop.is_none() && !task.is_some_and(|task| view.shows(task)) {
+            *view = task.map(View::of).unwrap_or_default();
             *job = Job::default();
         }
     }
@@ -81,16 +62,16 @@ impl Session {
         lock(&self.job).stop.is_some()
     }
 
-    pub fn start(&self, plan: Plan) -> Result<()> {
+    pub fn start(&self, task: Task) -> Result<()> {
         let (mut view, mut job) = (lock(&self.view), lock(&self.job));
         ensure!(job.stop.is_none(), "a search is already running; stop it first");
         let (stop, shared) = (Stop::default(), self.job.clone());
-        if !view.shows(&plan) || !plan.folder.join(DATABASE).exists() {
-            *view = View::of(&plan);
+        if !view.shows(&task) || !task.folder.join(DATABASE).exists() {
+            *view = View::of(&task);
         }
-        let started = Job { stop: Some(stop.clone()), phase: "starting".into(), ..Job::default() };
+        let started = Job::starting(stop.clone());
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(|| run(plan, &stop, &shared)));
+            let result = catch_unwind(AssertUnwindSafe(|| run(task, &stop, &shared)));
             let result = result.unwrap_or_else(|_| Err(anyhow!("ACME itself failed; its terminal says where")));
             lock(&shared).finish(result);
         })?;
@@ -143,12 +124,12 @@ impl Session {
 }
 
 impl View {
-    fn of(plan: &Plan) -> View {
-        View { folder: Some(plan.folder.clone()), program: plan.program.clone(), ..View::default() }
+    fn of(task: &Task) -> View {
+        View { folder: Some(task.folder.clone()), program: task.program.clone(), ..View::default() }
     }
 
-    fn shows(&self, plan: &Plan) -> bool {
-        self.folder.as_ref() == Some(&plan.folder) && self.program == plan.program
+    fn shows(&self, task: &Task) -> bool {
+        self.folder.as_ref() == Some(&task.folder) && self.program == task.program
     }
 
     fn refresh(&mut self) -> Result<()> {
@@ -160,61 +141,13 @@ impl View {
     }
 }
 
-fn run(plan: Plan, stop: &Stop, job: &Mutex<Job>) -> Result<()> {
-    if let Some(existing) = &plan.existing {
+fn run(task: Task, stop: &Stop, job: &Mutex<Job>) -> Result<()> {
+    if let Some(existing) = &task.existing {
         lock(job).observe(Event::Phase("merging the existing database"));
         let other = Database::open(existing)?;
-        let added = Database::create(&plan.folder)?.merge(&other)?;
+        let added = Database::create(&task.folder)?.merge(&other)?;
         lock(job).observe(Event::Note(&format!("{added} scores were added from {}", existing.display())));
     }
-    let report = search::search(plan.project, &plan.options, stop, |event| lock(job).observe(event))?;
-    Record::save(plan.arguments, &report, false)
-}
-
-impl Job {
-    fn observe(&mut self, event: Event) {
-        match event {
-            Event::Phase(name) => (self.phase, self.searching_since) = (name.into(), Some(Instant::now())),
-            Event::Evaluated { status, .. } => {
-                self.status.clone_from(status);
-                self.searched_for = self.searching_since.map_or(Duration::ZERO, |since| since.elapsed());
-            }
-            Event::Note(text) => self.messages.push(Message { warning: false, text: text.into() }),
-            Event::Warning(text) => self.messages.push(Message { warning: true, text: text.into() }),
-        }
-    }
-
-    fn finish(&mut self, result: Result<()>) {
-        self.stop = None;
-        self.phase = match result {
-            Ok(()) => "delivered",
-            Err(error) if error.is::<Interrupted>() => {
-                self.observe(Event::Note(&format!("{error:#}")));
-                "interrupted"
-            }
-            Err(error) => {
-                self.error = Some(format!("{error:#}"));
-                "failed"
-            }
-        }
-        .into();
-    }
-
-    fn describe(&self) -> Value {
-        let Status { standard, best, evaluations, max_evals, needed_runs } = &self.status;
-        json!({
-            "running": self.stop.is_some(),
-            "stopping": self.stop.as_ref().is_some_and(Stop::is_requested),
-            "phase": self.phase,
-            "base": standard.map(|score| score.cost),
-            "best": best.as_ref().map(|(_, score)| score.cost),
-            "sequence": best.as_ref().map(|(sequence, _)| sequence),
-            "evaluations": evaluations,
-            "budget": max_evals,
-            "settled": evaluations - needed_runs,
-            "seconds": self.searched_for.as_secs_f64(),
-            "messages": self.messages,
-            "error": self.error,
-        })
-    }
+    let report = search::search(task.project, &task.options, stop, |event| lock(job).observe(event))?;
+    Record::save(task.arguments, &report, false)
 }
