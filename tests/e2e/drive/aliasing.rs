@@ -13,11 +13,10 @@ fn types_and_members_keep_accesses_apart_across_files() {
         "f.c",
         format!("{types}int f(struct point *a, struct point *b, double *d) {{ a->x = 7; spoil(b, d); return a->x; }}"),
     );
-    let loads =
-        |flags| desk.shell(&format!("iloc-cc {flags} spoil.c f.c | effects | loads")).matches("    load.").count();
-    let plain =
-        |flags| desk.shell(&format!("iloc-cc {flags} spoil.c f.c | effects | loads")).matches("    load ").count();
-    assert_eq!((loads(""), plain(""), plain("-fno-strict-aliasing")), (0, 0, 1));
+    let [strict, lax] =
+        ["", "-fno-strict-aliasing"].map(|flag| desk.shell(&format!("iloc-cc {flag} spoil.c f.c | effects | loads")));
+    assert!(!strict.contains("    load.") && !strict.contains("    load "), "{strict}");
+    assert_eq!(lax.matches("    load ").count(), 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `acme-drive analyze`
 
-use super::{Desk, number, text};
+use super::{Desk, number};
 use predicates::str::contains;
 
 const SPACE: &str = "--passes plosn --length 4";
@@ -26,7 +26,7 @@ fn a_space_too_large_is_sampled() {
     let desk = Desk::new();
     let analysis = desk.json("analyze sample.iloc --passes cdpsu --length 13 --samples 100 --starts 2 --json");
     assert_eq!((analysis["sampled"].as_bool(), number(&analysis["distribution"]["examined"])), (Some(true), 150));
-    let real = desk.operations(&format!("acme-drive apply {} sample.iloc", text(&analysis["sequence"])));
+    let real = desk.operations_after(&analysis);
     assert_eq!(number(&analysis["best"]), real);
     assert!(desk.read("acme-out/sample/analysis.html").contains("a random sample of the 1,220,703,125 sequences"));
 }

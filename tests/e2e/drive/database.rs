@@ -4,10 +4,6 @@ use serde_json::Value;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-fn rows(desk: &Desk, out: &str) -> Vec<Value> {
-    serde_json::from_value(desk.json(&format!("db export {out} --format json"))).unwrap()
-}
-
 /// Starts a search that would go on for long, and waits until it has saved something.
 fn start(desk: &Desk) -> Child {
     let mut command = desk.drive_command("search sample.iloc --out out --json --no-native --jobs 1 --time-limit 60");
@@ -38,7 +34,7 @@ fn a_stale_score_is_kept_but_never_reused() {
     assert_eq!(["", "", "-- 21", "--objective size", "--virtual static"].map(reused), [0, 4, 0, 0, 0]);
     desk.write("sample.iloc", desk.read("sample.iloc").replace("54321", "54320"));
     assert_eq!(reused(""), 0);
-    assert_eq!(rows(&desk, "out").len(), 20);
+    assert_eq!(desk.rows("out").len(), 20);
 }
 
 #[test]
@@ -51,7 +47,7 @@ fn an_interrupt_delivers_the_best_so_far() {
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!(text(&report["ending"]).contains("stop"));
     assert_eq!(number(&report["best"]), desk.operations("cat out/best.iloc"));
-    assert_eq!(rows(&desk, "out").len() as u64, number(&report["evaluations"]));
+    assert_eq!(desk.rows("out").len() as u64, number(&report["evaluations"]));
 }
 
 #[test]
@@ -73,7 +69,7 @@ fn a_database_that_cannot_grow_stops_the_search_and_stays_whole() {
     desk.search("out", "--max-evals 50");
     let limited = "trap '' XFSZ; ulimit -f 100; ! acme-drive search sample.iloc --out out --time-limit 60 2>&1";
     assert!(desk.shell(limited).contains("cannot write to the database"));
-    assert!(rows(&desk, "out").len() >= 50);
+    assert!(desk.rows("out").len() >= 50);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn the_best_is_what_its_pipeline_executes_and_states_are_far_fewer_than_sequence
     let report = desk.json("enumerate sample.iloc --passes osn --length 30 --check 5 --json");
     assert_eq!((number(&report["sequences"]), number(&report["checked"])), (3u64.pow(30), 7));
     assert!(number(&report["states"]) < 1000 && desk.stored_space("acme-out/sample").len() < 10_000);
-    let best = desk.operations(&format!("acme-drive apply {} sample.iloc", text(&report["sequence"])));
+    let best = desk.operations_after(&report);
     assert_eq!(report["best"], best);
 }
 
@@ -72,13 +72,7 @@ fn a_killed_enumeration_resumes_and_a_finished_one_is_not_redone() {
     // The pass holds up the check at the end, by when there is a checkpoint on any machine.
     let slow = desk_with("peel", "while [ ! -e go ]; do sleep 0.05; done; exec \"$real\" \"$@\"");
     let command = "enumerate sample.iloc --passes plosn --length 5 --check 0 --out out --json";
-    let mut child = slow.drive_command(command).stderr(Stdio::null()).spawn().unwrap();
-    while !slow.path("out/space.acme-unfinished").exists() {
-        assert!(child.try_wait().unwrap().is_none());
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    child.kill().unwrap();
-    child.wait().unwrap();
+    slow.kill_on_sign(command, "out/space.acme-unfinished");
     slow.write("go", "");
     slow.drive(command).success().stderr(contains("resuming"));
     assert!(!slow.path("out/space.acme-unfinished").exists());

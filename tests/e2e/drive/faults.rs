@@ -62,7 +62,7 @@ fn the_pipe_engine_passes_over_a_pass_that_prints_nonsense() {
     let report = desk.search("out", "--engine pipe --passes ds --length 2");
     assert_eq!((number(&report["evaluations"]), number(&report["discarded"])), (4, 3));
     assert!(!text(&report["sequence"]).contains("dce"));
-    assert_eq!(desk.json("db export out --format json").as_array().unwrap().len(), 1);
+    assert_eq!(desk.rows("out").len(), 1);
 }
 
 #[test]

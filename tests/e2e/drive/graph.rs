@@ -2,17 +2,8 @@
 
 use super::{Desk, number, text};
 use predicates::str::contains;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::collections::HashSet;
-
-fn size(desk: &Desk, name: &str) -> u64 {
-    iloc::text::read(desk.read(name).as_bytes(), None).unwrap().size()
-}
-
-fn really(desk: &Desk, entry: &Value) -> u64 {
-    desk.write("logged.plan", text(&entry["sequence"]));
-    desk.operations("acme-drive apply logged.plan sample.iloc")
-}
 
 #[test]
 fn the_plan_replays_byte_for_byte_and_its_scores_are_real() {
@@ -32,7 +23,7 @@ fn the_plan_replays_byte_for_byte_and_its_scores_are_real() {
     assert_eq!(log.iter().map(|entry| text(&entry["sequence"])).collect::<HashSet<_>>().len(), 120);
     assert_eq!(log.iter().map(|entry| number(&entry["score"])).min(), report["found"].as_u64());
     for entry in log.iter().step_by(17) {
-        assert_eq!(number(&entry["score"]), really(&desk, entry), "{entry}");
+        assert_eq!(number(&entry["score"]), desk.operations_after(entry), "{entry}");
     }
 }
 
@@ -70,7 +61,7 @@ fn every_objective_and_mode_delivers_what_it_reports() {
         assert_eq!(report["warnings"], json!([]), "{objective}");
         assert!(number(&report["best"]) < number(&report["standard"]), "{report}");
         if objective.starts_with("size") {
-            assert_eq!(number(&report["best"]), size(&desk, &format!("{out}/best.iloc")));
+            assert_eq!(number(&report["best"]), desk.size(&format!("{out}/best.iloc")));
         }
     }
 }
@@ -95,7 +86,7 @@ fn growth_stays_under_the_cap() {
         "int main(int n, char **v) { unsigned h = 1; for (int i = 0; i < 999 * n; i++) h = h * h + (h >> 3 ^ i); return !h; }",
     );
     desk.shell("iloc-cc hash.c > sample.iloc");
-    let unoptimized = size(&desk, "sample.iloc");
+    let unoptimized = desk.size("sample.iloc");
     let spaces = [
         ("graph --passes rotate,unroll,offsets,coalesce,dvnt,peephole,dce --max-evals 100", "", 2.0),
         ("hill --passes rotate,unroll,coalesce,dvnt,peephole --length 5 --max-evals 150", "--max-growth 1.2", 1.2),
@@ -104,7 +95,7 @@ fn growth_stays_under_the_cap() {
         let [capped, free] = [("capped", flag), ("free", "--max-growth inf")].map(|(name, flag)| {
             let out = format!("{name}{index}");
             let best = number(&desk.search(&out, &format!("--algorithm {space} {flag}"))["best"]);
-            (best, size(&desk, &format!("{out}/best.iloc")) as f64 / unoptimized as f64)
+            (best, desk.size(&format!("{out}/best.iloc")) as f64 / unoptimized as f64)
         });
         assert!(capped.1 <= growth && free.1 > growth && free.0 < capped.0, "{space}: {capped:?} {free:?}");
     }

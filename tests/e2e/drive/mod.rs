@@ -17,8 +17,9 @@ mod toolchain;
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::time::Duration;
 use tempfile::TempDir;
 
 const SAMPLE_C: &str = include_str!("sample.c");
@@ -98,6 +99,33 @@ impl Desk {
     fn operations(&self, script: &str) -> u64 {
         self.shell(&format!("{script} | iloc-run --stats stats.json"));
         number(&serde_json::from_str::<Value>(&self.read("stats.json")).unwrap()["operations"])
+    }
+
+    /// What the sample executes after the `sequence` of a report or of a log's entry.
+    fn operations_after(&self, entry: &Value) -> u64 {
+        self.write("entry.plan", text(&entry["sequence"]));
+        self.operations("acme-drive apply entry.plan sample.iloc")
+    }
+
+    /// The operations written in an ILOC file.
+    fn size(&self, name: &str) -> u64 {
+        iloc::text::read(self.read(name).as_bytes(), None).unwrap().size()
+    }
+
+    /// Every evaluation in the database in `out`.
+    fn rows(&self, out: &str) -> Vec<Value> {
+        serde_json::from_value(self.json(&format!("db export {out} --format json"))).unwrap()
+    }
+
+    /// Starts a command, and kills it as soon as it has written to the file `sign`.
+    fn kill_on_sign(&self, args: &str, sign: &str) {
+        let mut child = self.drive_command(args).stderr(Stdio::null()).spawn().unwrap();
+        while !self.path(sign).metadata().is_ok_and(|file| file.len() > 0) {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        child.kill().unwrap();
+        child.wait().unwrap();
     }
 }
 

@@ -41,8 +41,7 @@ fn search(desk: &Desk, args: &str) -> Value {
 }
 
 fn stored(desk: &Desk) -> Vec<String> {
-    let rows = desk.json("db export out --format json");
-    rows.as_array().unwrap().iter().map(|row| text(&row["sequence"]).to_owned()).collect()
+    desk.rows("out").iter().map(|row| text(&row["sequence"]).to_owned()).collect()
 }
 
 const UNMASK: &str = "[passes.unmask]\ncommand = 'sh unmask.sh'\n";

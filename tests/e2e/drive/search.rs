@@ -18,7 +18,7 @@ fn the_figures_are_those_of_real_runs() {
     assert!(number(&report["executions"]) < 30, "{report}");
     assert_eq!(log.iter().map(|entry| number(&entry["score"])).min(), report["found"].as_u64());
     for entry in log.iter().step_by(60) {
-        let real = desk.operations(&format!("acme-drive apply {} sample.iloc", text(&entry["sequence"])));
+        let real = desk.operations_after(entry);
         assert_eq!(number(&entry["score"]), real, "{entry}");
     }
 }
@@ -70,7 +70,7 @@ fn module_passes_score_the_same_anywhere_in_either_engine_and_in_little_memory()
         assert!(memo == pipe && memo == small, "{mode}");
     }
     for entry in desk.log("exact--engine=memo") {
-        let real = desk.operations(&format!("acme-drive apply {} sample.iloc", text(&entry["sequence"])));
+        let real = desk.operations_after(&entry);
         assert_eq!(number(&entry["score"]), real, "{entry}");
     }
     assert_eq!(desk.log("exact--engine=memo"), desk.log("off--engine=memo"));
@@ -108,8 +108,8 @@ fn each_objective_scores_the_same_counted_or_run() {
 fn a_size_search_shrinks_code_that_never_runs() {
     let desk = Desk::new();
     let report = desk.search("out", "--objective size --max-evals 100");
-    let size = |name| iloc::text::read(desk.read(name).as_bytes(), None).unwrap().size();
-    assert_eq!((number(&report["unoptimized"]), number(&report["best"])), (size("sample.iloc"), size("out/best.iloc")));
+    assert_eq!(number(&report["unoptimized"]), desk.size("sample.iloc"));
+    assert_eq!(number(&report["best"]), desk.size("out/best.iloc"));
 }
 
 #[test]

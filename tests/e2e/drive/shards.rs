@@ -1,4 +1,4 @@
-use super::{Desk, number, text};
+use super::{Desk, number};
 use predicates::str::contains;
 use std::collections::BTreeSet;
 
@@ -47,20 +47,13 @@ fn shards_of_a_search_are_seeded_apart_and_a_killed_one_is_rerun_alone() {
     let shard = |index| desk.json(&format!("{} --json --max-evals 30 --log log{index}", command(index)));
     let first = shard(1);
 
-    let mut child =
-        desk.drive_command(&format!("{} --quiet --max-evals 9999999 --log log", command(2))).spawn().unwrap();
-    while std::fs::metadata(desk.path("log")).map_or(0, |log| log.len()) == 0 {
-        assert!(child.try_wait().unwrap().is_none());
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    child.kill().unwrap();
-    child.wait().unwrap();
+    desk.kill_on_sign(&format!("{} --max-evals 9999999 --log log", command(2)), "log");
     desk.drive("merge out").failure().stderr(contains("again with --shard 2/2"));
     let second = shard(2);
 
     let [ours, theirs] = ["log1", "log"].map(|log| BTreeSet::from_iter(desk.read(log).lines().map(String::from)));
     assert!(ours.len() == 30 && ours.is_disjoint(&theirs));
-    let rows = |out: &str| desk.json(&format!("db export {out} --format json")).as_array().unwrap().len();
+    let rows = |out: &str| desk.rows(out).len();
     assert_eq!(rows("out/shard-1-of-2"), 30);
     let all = 30 + rows("out/shard-2-of-2");
     for added in [all, 0] {
@@ -68,10 +61,7 @@ fn shards_of_a_search_are_seeded_apart_and_a_killed_one_is_rerun_alone() {
         assert_eq!((&merged["added"], rows("out")), (&added.into(), all));
         assert_eq!(merged["best"], number(&first["best"]).min(number(&second["best"])));
         assert_eq!(merged["best"], desk.operations("cat out/best.iloc"));
-        assert_eq!(
-            merged["best"],
-            desk.operations(&format!("acme-drive apply {} sample.iloc", text(&merged["sequence"])))
-        );
+        assert_eq!(merged["best"], desk.operations_after(&merged));
     }
     desk.drive("report out").success();
 
