@@ -3,10 +3,11 @@
 use crate::plan::Step;
 use crate::program::{self, Program};
 use crate::run::Reference;
+use crate::sequence::PassId;
 use crate::stop::Cancel;
 use crate::units::{grouped, ratio};
 use anyhow::Result;
-use iloc::Module;
+use iloc::{Module, Procedure};
 use iloc_estimate::Counts;
 use std::fmt::Write;
 
@@ -30,8 +31,9 @@ pub fn first_stage(reference: &Reference) -> Result<Program> {
 /// What `step` makes of a stage. The counts are carried along, and renewed by a run where they are lost.
 pub fn next_stage(reference: &Reference, stage: &Program, step: &Step, cancel: &Cancel) -> Result<Program> {
     let program = stage.through_steps(std::slice::from_ref(step), cancel)?;
-    let is_foreign = step.pass().is_some_and(|pass| pass.built_in().is_none());
-    if reference.was_run() && (is_foreign || program.module.executed_operations().is_none()) {
+    if reference.was_run()
+        && (step.pass().is_some_and(PassId::is_own) || program.module.executed_operations().is_none())
+    {
         return Ok(Program::print(reference.profile(program, cancel)?));
     }
     Ok(program)
@@ -77,13 +79,16 @@ pub fn table(stages: &[Stage]) -> String {
     text
 }
 
+/// Counts would drown a diff.
+pub fn drop_counts(procedure: &mut Procedure) {
+    procedure.clear_profile();
+    procedure.tag_counts = None;
+}
+
 /// What each of `steps` changes, as unified diffs of the code without its counts.
 pub fn diffs(program: &Program, steps: &[Step], cancel: &Cancel) -> Result<Vec<String>> {
     let mut module = program.module.clone();
-    for procedure in &mut module.procedures {
-        procedure.clear_profile();
-        procedure.tag_counts = None;
-    }
+    module.procedures.iter_mut().for_each(drop_counts);
     let mut before = Program::print(module);
     let diff = |(number, step): (u32, &Step)| {
         let after = before.through_steps(std::slice::from_ref(step), cancel)?;

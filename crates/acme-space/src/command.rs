@@ -3,16 +3,17 @@
 use crate::analysis::{Analysis, Subject};
 use crate::study::{Exact, Landscape, Settings, Study, WHOLE_SPACE};
 use crate::{Histogram, Shape, Workers, report};
-use acme_driver::cli::{ProgramFlags, enumerate_showing_progress};
+use acme_driver::cli::{ProgramFlags, enumerate_showing_progress, warn};
 use acme_driver::destination::{self, ANALYSIS_JSON, ANALYSIS_PAGE, DATABASE, SPACE, SPACE_SO_FAR};
 use acme_driver::enumerate::{self, Space, TooLarge};
 use acme_driver::search::{self, Scoring};
-use acme_driver::sequence::Alphabet;
+use acme_driver::sequence::{Alphabet, Catalog};
 use acme_driver::shard::Shard;
 use acme_driver::stop::Cancel;
 use acme_driver::{Project, Workbench};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::value_parser;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_LENGTH: u8 = 10;
@@ -51,10 +52,7 @@ impl Analyze {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let workers = Workers { jobs: self.scoring.jobs(), quiet: self.quiet, cancel: cancel.clone() };
         let (analysis, folder) = if holds_results(&self.path) {
-            let holds_none =
-                self.path.is_dir() && !self.path.join(SPACE).exists() && Shard::all_in(&self.path).is_err();
-            let advice = "name the program itself, or the folder of an `enumerate` that has ended";
-            ensure!(!holds_none, "{} holds no finished enumeration; {advice}", self.path.display());
+            ensure_enumerated(&self.path)?;
             let space = Space::open(&self.path)?;
             self.ensure_describes(&space)?;
             let beside = if self.path.is_dir() { self.path.clone() } else { self.path.with_file_name(".") };
@@ -77,11 +75,10 @@ impl Analyze {
     fn ensure_describes(&self, space: &Space) -> Result<()> {
         let about = &space.about;
         let same_passes = |text: &String| {
-            let named = acme_driver::sequence::Catalog::iloc().parse(text).unwrap_or_default();
-            let mut names = named.iter().map(|pass| pass.name());
-            *text == about.passes.join(",")
-                || about.passes.iter().all(|stored| names.clone().any(|name| name == stored))
-                    && names.all(|name| about.passes.iter().any(|stored| stored == name))
+            // The catalog of the project, with its own passes, is not at hand.
+            let named = Catalog::iloc().parse(text).unwrap_or_default();
+            let named: BTreeSet<_> = named.iter().map(|pass| pass.name()).collect();
+            *text == about.passes.join(",") || named == about.passes.iter().map(String::as_str).collect()
         };
         ensure!(
             self.scoring.weights.is_none() && self.scoring.mode == Default::default() && !self.program.gives_input(),
@@ -118,12 +115,8 @@ impl Analyze {
         let passes = alphabet.passes().iter().map(|pass| pass.name().into()).collect();
         let shape = Shape { passes, length };
         if !self.no_enumerate && shape.sequences().is_some_and(|all| all <= WHOLE_SPACE.into()) {
-            if project.inherits_input {
-                // Piped input can be read only once, and the program may be profiled twice.
-                let program = project.load(cancel)?;
-                project.adopt_input(&program)?;
-                project.inherits_input = false;
-            }
+            // The program may be profiled twice.
+            project.adopt_input_now(cancel)?;
             match self.enumerate(project.clone(), &shape, folder, cancel) {
                 Err(error) if error.is::<TooLarge>() => acme_cli::report(
                     "The space has too many states, so it is sampled; `enumerate` tells what it would take.",
@@ -139,8 +132,10 @@ impl Analyze {
     fn enumerate(&self, project: Project, shape: &Shape, folder: &Path, cancel: &Cancel) -> Result<Space> {
         let held = Vec::from_iter([SPACE, SPACE_SO_FAR].into_iter().filter(|name| folder.join(name).exists()));
         let scratch = (!held.is_empty()).then(tempfile::tempdir).transpose()?;
-        for (name, scratch) in held.iter().zip(scratch.iter().cycle()) {
-            std::fs::copy(folder.join(name), scratch.path().join(name))?;
+        if let Some(scratch) = &scratch {
+            for name in held {
+                std::fs::copy(folder.join(name), scratch.path().join(name))?;
+            }
         }
         let options = enumerate::Options {
             passes: Some(shape.passes.join(",")),
@@ -153,7 +148,6 @@ impl Analyze {
     }
 
     fn of_sample(&self, project: Project, alphabet: &Alphabet, shape: Shape, workers: &Workers) -> Result<Analysis> {
-        let warn = |text: &str| acme_cli::report(format_args!("warning: {text}"));
         let cancel = &workers.cancel;
         let bench = Workbench::new(project, &self.scoring, 100.0, cancel)?;
         bench.reference.warnings.iter().for_each(|warning| warn(warning));
@@ -161,10 +155,7 @@ impl Analyze {
         let (unoptimized, standard) = bench.baselines(&engine, cancel)?;
         let scorer = |sequence: &[u8]| Ok(engine.evaluate(&alphabet.decode(sequence), true, cancel)?.map(|it| it.cost));
         let study = Study::new(Landscape { shape, scorer: &scorer, exact: None }, &self.settings, workers)?;
-        engine.standing.warnings().iter().for_each(|warning| warn(warning));
-        if let Some((sequence, fault)) = engine.first_fault() {
-            warn(&format!("`{sequence}` failed: {fault}\nSuch sequences have no score."));
-        }
+        engine.warnings().iter().for_each(|warning| warn(warning));
         let (program, objective) = (bench.reference.project.name.clone(), bench.objective.name.clone());
         Ok(Analysis { subject: Subject { program, objective, unoptimized, standard }, study })
     }
@@ -176,4 +167,21 @@ fn holds_results(path: &Path) -> bool {
         || path.join(SPACE).exists()
         || !path.join(acme_driver::project::MANIFEST).exists()
             && ([SPACE_SO_FAR, DATABASE].iter().any(|name| path.join(name).exists()) || Shard::all_in(path).is_ok())
+}
+
+/// Shards of an enumeration pass, since [`Space::open`] says how to join them.
+fn ensure_enumerated(results: &Path) -> Result<()> {
+    let shards = Shard::all_in(results).unwrap_or_default().into_iter().map(|shard| shard.folder(results));
+    let folders = Vec::from_iter(shards.chain([results.to_owned()]));
+    let any_has = |name| folders.iter().any(|folder| folder.join(name).exists());
+    if !results.is_dir() || any_has(SPACE) {
+        return Ok(());
+    }
+    let advice = match any_has(DATABASE) && !any_has(SPACE_SO_FAR) {
+        true => {
+            "a search scores too few sequences to analyze, so name the program itself, or explain the search with `acme-drive report`"
+        }
+        false => "run `enumerate` again to finish it, or name the program itself",
+    };
+    bail!("{} holds no finished enumeration; {advice}", results.display())
 }

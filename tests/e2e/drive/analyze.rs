@@ -1,6 +1,6 @@
 //! `acme-drive analyze`
 
-use super::{Desk, number, text};
+use super::{Desk, number};
 use predicates::str::contains;
 
 const SPACE: &str = "--passes plosn --length 4";
@@ -26,7 +26,7 @@ fn a_space_too_large_is_sampled() {
     let desk = Desk::new();
     let analysis = desk.json("analyze sample.iloc --passes cdpsu --length 13 --samples 100 --starts 2 --json");
     assert_eq!((analysis["sampled"].as_bool(), number(&analysis["distribution"]["examined"])), (Some(true), 150));
-    let real = desk.operations(&format!("acme-drive apply {} sample.iloc", text(&analysis["sequence"])));
+    let real = desk.operations_after(&analysis);
     assert_eq!(number(&analysis["best"]), real);
     assert!(desk.read("acme-out/sample/analysis.html").contains("a random sample of the 1,220,703,125 sequences"));
 }
@@ -54,13 +54,27 @@ fn another_space_in_the_folder_is_kept_and_is_not_passed_off() {
             .failure()
             .stderr(contains("--passes sccp,dce --length 2"));
     }
-    desk.drive("analyze acme-out/sample -- 7").failure().stderr(contains("scored already"));
+    for input in ["-- 7", "-i 1024 7"] {
+        desk.drive(&format!("analyze acme-out/sample {input}")).failure().stderr(contains("scored already"));
+    }
     let stored = || std::fs::read(desk.path("acme-out/sample/space.acme")).unwrap();
     let before = stored();
     desk.drive("analyze sample.iloc --passes cd --length 2 --starts 5 -- other input").success();
     assert_eq!(stored(), before);
-    desk.search("searched", "--max-evals 5");
-    desk.drive("analyze searched").failure().stderr(contains("holds no finished enumeration"));
+}
+
+#[test]
+fn only_an_enumeration_s_shards_get_the_advice_to_merge() {
+    let desk = Desk::new();
+    let advises = |folder, advice| drop(desk.drive(&format!("analyze {folder}")).failure().stderr(contains(advice)));
+    desk.enumerate("enumerated", "--passes cd --length 2 --shard 1/2");
+    advises("enumerated", "`acme-drive merge`");
+    desk.drive("search sample.iloc --max-evals 5 --no-native --out searched --shard 1/1").success();
+    advises("searched", "name the program itself, or explain the search");
+    desk.drive("merge searched").success();
+    for folder in ["searched", "searched/shard-1-of-1"] {
+        advises(folder, "name the program itself, or explain the search");
+    }
 }
 
 #[test]

@@ -5,7 +5,9 @@
 
 use super::{Assignment, Part, Plan};
 use crate::sequence::{PassId, Sequence};
-use rustc_hash::FxHashSet;
+use crate::units::shell_line;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +26,12 @@ pub enum Selection {
 
 impl Selection {
     pub fn includes(&self, procedure: &str) -> bool {
-        self.names().iter().any(|name| &**name == procedure) == matches!(self, Selection::Only(_))
+        self.takes(self.names().iter().any(|name| &**name == procedure))
+    }
+
+    /// Whether it includes a procedure that it names, or one that it does not.
+    fn takes(&self, is_named: bool) -> bool {
+        is_named == matches!(self, Selection::Only(_))
     }
 
     fn names(&self) -> &[Arc<str>] {
@@ -73,15 +80,10 @@ impl Step {
     }
 
     pub(super) fn shell_command(&self) -> String {
-        let quoted = |word: &str| match word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.:+/".contains(c)) {
-            true if !word.is_empty() => word.to_owned(),
-            _ => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        let line = |words: &[String]| words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-        match self.pass().and_then(PassId::definition) {
-            Some(own) => format!("env -C {} {}", quoted(&own.folder.to_string_lossy()), line(&own.command)),
-            None => line(&[vec![self.name().into()], self.arguments()].concat()),
-        }
+        shell_line(&match self.pass().and_then(PassId::definition) {
+            Some(own) => [&["env".into(), "-C".into(), own.folder.display().to_string()], &own.command[..]].concat(),
+            None => [vec![self.name().into()], self.arguments()].concat(),
+        })
     }
 
     /// The pass's name, and in a few words where it runs.
@@ -99,14 +101,19 @@ impl Step {
     }
 }
 
-impl Plan {
+impl Part {
     pub fn steps(&self) -> Vec<Step> {
-        let steps = |part: &Part| match part {
+        match self {
             Part::Pass(pass) => vec![Step::from(*pass)],
             Part::Weigh(weights) => vec![Step::Weigh(weights.clone())],
             Part::Each(assignment) => assignment.steps(),
-        };
-        self.0.iter().flat_map(steps).collect()
+        }
+    }
+}
+
+impl Plan {
+    pub fn steps(&self) -> Vec<Step> {
+        self.0.iter().flat_map(Part::steps).collect()
     }
 
     /// A plan that does the same as `steps`.
@@ -150,13 +157,15 @@ impl Assignment {
     }
 
     fn of_steps(steps: &[Step]) -> Assignment {
-        let passes = |wanted: &dyn Fn(&Selection) -> bool| -> Sequence {
-            steps.iter().filter(|step| wanted(step.selection())).filter_map(Step::pass).collect()
+        let mut steps_naming = IndexMap::<&Arc<str>, Vec<usize>, FxBuildHasher>::default();
+        for (at, step) in steps.iter().enumerate() {
+            step.selection().names().iter().for_each(|name| steps_naming.entry(name).or_default().push(at));
+        }
+        let passes = |naming: &[usize]| -> Sequence {
+            let runs = |(at, step): &(usize, &Step)| step.selection().takes(naming.binary_search(at).is_ok());
+            steps.iter().enumerate().filter(runs).filter_map(|(_, step)| step.pass()).collect()
         };
-        let mut seen = FxHashSet::default();
-        let names = steps.iter().flat_map(|step| step.selection().names()).filter(|name| seen.insert(*name));
-        let named = names.map(|name| (vec![name.clone()], passes(&|selection| selection.includes(name))));
-        Assignment::new(named, passes(&|selection| !matches!(selection, Selection::Only(_))))
+        Assignment::new(steps_naming.iter().map(|(&name, naming)| (vec![name.clone()], passes(naming))), passes(&[]))
     }
 }
 
@@ -223,7 +232,17 @@ mod tests {
     }
 
     #[test]
+    fn the_steps_of_many_procedures_become_a_plan_in_linear_time() {
+        let names = Vec::from_iter((0..100_000).map(|number| format!("f{number}")));
+        let original = plan(&format!("{{{}: cdpcdp; *: n}}", names.join(" ")));
+        let (steps, started) = (original.steps(), std::time::Instant::now());
+        assert!(Plan::of_steps(&steps) == original && started.elapsed().as_secs() < 20);
+    }
+
+    #[test]
     fn a_name_stays_one_word_in_the_shell() {
-        assert_eq!(plan("{a%27%20$b: dce}").pipeline(), r"dce '--function=a'\'' $b'");
+        let pipeline = plan("{a%27%20$b: dce}").pipeline();
+        assert_eq!(shlex::split(&pipeline).unwrap(), ["dce", "--function=a' $b"]);
+        assert!(pipeline.ends_with("'$b'"), "{pipeline}");
     }
 }

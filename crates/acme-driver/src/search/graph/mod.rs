@@ -21,11 +21,11 @@ mod subject;
 pub use effort::{WORTH_MINIMIZING, is_quick_to_minimize};
 
 use super::growth::Cap;
-use super::{Event, Tally};
+use super::{Event, Tally, until_stopped};
 use crate::engine::{Engine, Footing};
 use crate::objective::Objective;
 use crate::plan::{Part, Plan};
-use crate::stop::{Cancel, Interrupted};
+use crate::stop::Cancel;
 use crate::workbench::Workbench;
 use acme_search::{Algorithm, Ending, Score};
 use anyhow::Result;
@@ -71,15 +71,11 @@ pub(super) fn search(
     let recipes = Recipes::new(tally.searcher.alphabet.passes(), &bench.objective);
     let (objective, execution_percent) = (&bench.objective, options.execution_percent);
     let effort = Effort::new(&bench.reference, objective, &recipes);
-    stop.searching.or_after(options.time_limit, |cancel| {
+    until_stopped(stop, options.time_limit, |cancel| {
         let setting = Setting { engine, objective, recipes, effort, cap, execution_percent, cancel };
         let mut ledger = Ledger::open(tally, &setting, plans);
-        match ledger.recall().and_then(|stored| explore(&setting, &mut ledger, stored)) {
-            Err(error) if error.is::<Interrupted>() => {
-                Ok(if stop.is_requested() { Ending::Stopped } else { Ending::TimeLimit })
-            }
-            ending => ending,
-        }
+        let stored = ledger.recall()?;
+        explore(&setting, &mut ledger, stored)
     })
 }
 
@@ -118,8 +114,8 @@ fn prelude<'a>(setting: &'a Setting, ledger: &mut Ledger, stored: Option<Plan>) 
         beam.try_everywhere(&recipes.starts[..1], ledger)?;
         Ok(Some(beam))
     };
-    let own_part = |plan: &Plan| plan.0.iter().position(|part| matches!(part, Part::Each(_)));
-    let (first, assignment) = match stored.as_ref().and_then(|plan| Some((plan, own_part(plan)?))) {
+    let braces = |plan: &Plan| plan.0.iter().position(|part| matches!(part, Part::Each(_)));
+    let (first, assignment) = match stored.as_ref().and_then(|plan| Some((plan, braces(plan)?))) {
         Some((plan, at)) => (Plan(plan.0[..at].into()), Some(&plan.0[at])),
         None => (weighed(setting, Plan::default())?.unwrap_or_default().then(&recipes.opening), None),
     };
@@ -130,7 +126,7 @@ fn prelude<'a>(setting: &'a Setting, ledger: &mut Ledger, stored: Option<Plan>) 
     let Some(mut best) = best else { return Ok(None) };
     // A user's pass may be written for the code as the front end leaves it.
     let mut own = Plan::default();
-    for (pass, _) in recipes.preludes.iter().filter(|(pass, _)| pass.built_in().is_none() && assignment.is_none()) {
+    for (pass, _) in recipes.preludes.iter().filter(|(pass, _)| pass.is_own() && assignment.is_none()) {
         let plan = own.then(&[*pass]);
         let opened = weighed(setting, plan.clone())?.unwrap_or(plan).then(&recipes.opening);
         if let Some(trial) =
