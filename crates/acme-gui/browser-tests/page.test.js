@@ -113,7 +113,7 @@ test("mistakes and broken programs are explained beside the buttons", async (t) 
   await see(page, "#problem", /bad\.c:1:25: .*missing[^]*then press Start/);
   await page.getByLabel("Program", { exact: true }).fill("crash.c");
   await press(page, "Start");
-  await see(page, "#problem", /before any optimization[^]*Give it its input/);
+  await see(page, "#problem", /before any optimization[^]*If it lacks input/);
   assert.ok(await page.locator("#delivery").isHidden());
 });
 

@@ -78,3 +78,16 @@ fn files_that_a_program_writes_are_compared_unasked() {
     desk.write("write.c", "#include <stdio.h>\nint main(void) { fprintf(fopen(\"result\", \"w\"), \"%d\", 54321); }");
     desk.drive("isolate dce write.c").success().stdout(contains("the file result differs"));
 }
+
+#[test]
+fn a_test_run_that_prints_its_time_stops_the_search_before_it_starts() {
+    let desk = Desk::new();
+    let print = r#"if (n > 1) printf("%ld %d", (long)clock(), getpid());"#;
+    desk.write(
+        "p/p.c",
+        format!("#include <stdio.h>\n#include <time.h>\n#include <unistd.h>\nint main(int n, char **v) {{ {print} }}"),
+    );
+    desk.write("p/acme.toml", "[[train]]\n[[test]]\nargs = ['x']\n");
+    desk.drive("search p --out out").failure().stderr(contains("does not do the same twice"));
+    assert!(!desk.path("out/acme.db").exists());
+}

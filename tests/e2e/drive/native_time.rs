@@ -21,11 +21,25 @@ fn a_search_says_what_was_gained_or_that_it_cannot_tell() {
     desk.drive(&format!("{search} -- 10")).success().stdout(contains("native time"));
 
     // Thirty million multiplications in a chain take well over 3 ms on any machine.
-    let timed = desk.json("time out/best sum.c --seconds 0 --json -- 30000000");
+    let timed = desk.json("time out/best sum.c --seconds 2 --json -- 30000000");
     let [low, ratio, high] = ["low", "ratio", "high"].map(|key| timed[key].as_f64().unwrap());
     assert!(0.0 < low && low <= ratio && ratio <= high, "{timed}");
 
     desk.write("other.c", SUM.replace("x = 1", "x = 2"));
     desk.drive("time out/best other.c -- 1").failure().stderr(contains("against cc -O2"));
     desk.drive("time out/best sample.iloc").failure().stderr(contains("no C or Fortran"));
+}
+
+#[test]
+fn the_baseline_is_built_as_its_author_would() {
+    let desk = Desk::new();
+    let baseline = |sources| {
+        let report = desk.json(&format!("search {sources} --passes os --length 1 --json"));
+        report["native_time"]["baseline"].as_str().unwrap_or_else(|| panic!("{report}")).to_owned()
+    };
+    desk.write("name.c", "#include <stdio.h>\nint main(void) { puts(__FILE__); }");
+    assert_eq!(baseline("name.c"), "cc -O2");
+    desk.write("a.f90", "use m\nprint *, n\nend\n");
+    desk.write("m.f90", "module m\ninteger :: n = 7\nend\n");
+    assert!(baseline("a.f90 m.f90").starts_with("flang"));
 }

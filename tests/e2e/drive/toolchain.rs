@@ -114,6 +114,37 @@ fn fortran_compiles_in_the_order_of_its_modules_and_gets_our_input() {
 }
 
 #[test]
+fn fortran_is_held_to_the_rounding_of_its_optimized_build() {
+    let desk = Desk::new();
+    desk.write("s.f90", "real :: x(100000)\nx = [(1.0 / i, i = 1, size(x))]\nprint *, sum(x)\nend\n");
+    let report = desk.json("search s.f90 --toolchain llvm --objective size --max-evals 1 --json");
+    assert_eq!(report["warnings"], serde_json::json!([]));
+    assert!(number(&report["best"]) < number(&report["standard"]), "{report}");
+}
+
+#[test]
+fn old_c_compiles() {
+    let desk = Desk::new();
+    desk.write("old.c", "main() { puts(\"hello\"); return 0; }");
+    desk.json(&format!("search old.c --toolchain {} --objective size --max-evals 1 --out out --json", llvm()));
+    assert_eq!(desk.shell("out/best"), "hello\n");
+}
+
+#[test]
+fn switches_reach_the_filters_that_take_them_and_a_filter_may_run_once() {
+    let desk = padded();
+    let passes = r#"passes = [
+      { name = "shrink", once = true, filter = "-e s/000]/00]/ {options}" },
+      { name = "too", middle = "-e s/spare.500./spare[100]/" },"#;
+    let starts = r#"size = { starts = ["too,shrink,idle,shrink"], "#;
+    desk.write("sed.toml", SED.replace("passes = [", passes).replace("size = { ", starts));
+    let report = desk.json("search p --toolchain sed.toml --objective size --max-evals 1 --out out --json");
+    assert_eq!(report["sequence"], "shrink,too");
+    assert!((number(&report["standard"]) - number(&report["best"])).abs_diff(3600 + 400) < 64, "{report}");
+    desk.assert_recipe_rebuilds("p", "out");
+}
+
+#[test]
 fn every_shipped_pass_runs() {
     let desk = Desk::new();
     desk.write("s.c", SAMPLE_C);
@@ -121,6 +152,10 @@ fn every_shipped_pass_runs() {
         let search = "--algorithm greedy --length 1 --max-evals 999 --json";
         let report = desk.json(&format!("search s.c --toolchain {} --objective {objective} {search}", llvm()));
         assert!(number(&report["evaluations"]) > 25 && number(&report["discarded"]) == 0, "{report}");
+        // Alone, a switch for the filters has nothing to act on.
+        let search = "--max-evals 30 --out switched --json";
+        let report = desk.json(&format!("search s.c --toolchain {} --objective {objective} {search}", llvm()));
+        assert_eq!(number(&report["discarded"]), 0, "{report}");
     }
 }
 

@@ -3,6 +3,7 @@
 mod behavior;
 mod reference;
 mod runner;
+mod sources;
 pub mod timing;
 pub mod versus;
 
@@ -10,3 +11,4 @@ pub use reference::{Reference, Scope};
 pub(crate) use reference::{check_ending, ensure_repeatable, identify_run, on_run, unusable};
 pub use runner::{Detail, Execution, Native, run_executable};
 pub(crate) use runner::{run_executable_with, scratch};
+pub(crate) use sources::{as_argument, compile_in_some_order};

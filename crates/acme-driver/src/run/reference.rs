@@ -1,5 +1,6 @@
 //! The unoptimized program and its behavior: the measure of every candidate.
 
+use super::behavior::Behavior;
 use super::runner::{Detail, Execution, Native, Runner, Subject};
 use crate::program::Program;
 use crate::project::{Project, Run};
@@ -14,6 +15,9 @@ use std::time::{Duration, SystemTime};
 
 /// Library functions by which a program learns the time.
 const CLOCKS: &[&str] = &["time", "gettimeofday", "clock_gettime", "timespec_get", "ftime", "_FortranADateAndTime"];
+
+/// Those by which it learns only how long something took.
+const TIMERS: &[&str] = &["clock", "times", "getrusage", "_FortranACpuTime", "_FortranASystemClockCount"];
 
 /// Which of a project's runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,8 +58,9 @@ impl Reference {
         let executions: Vec<_> = self.map(runs, |run| execute(run, detail, None))?;
 
         // Only through libraries and addresses can a program differ from run to run.
-        let reads_clock = module.externs.iter().any(|name| CLOCKS.contains(&name.as_str()));
-        let doubtful = |(run, _): &(&Run, _)| !module.externs.is_empty() && (run.training || reads_clock);
+        let reads_clock = self.calls_any(CLOCKS);
+        let tells_time = reads_clock || self.calls_any(TIMERS);
+        let doubtful = |(run, _): &(&Run, _)| !module.externs.is_empty() && (run.training || tells_time);
         let repeated: Vec<_> = runs.iter().zip(&executions).filter(doubtful).collect();
         if reads_clock {
             let into_second = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.subsec_millis());
@@ -82,6 +87,20 @@ impl Reference {
         Ok(())
     }
 
+    fn calls_any(&self, functions: &[&str]) -> bool {
+        self.program.module.externs.iter().any(|name| functions.contains(&name.as_str()))
+    }
+
+    /// Two runs at the start may have printed the same time by chance.
+    fn ensure_same(&self, run: &Run, original: &Execution, behavior: &Behavior) -> Result<()> {
+        let Some(mut difference) = original.behavior.difference(behavior) else { return Ok(()) };
+        if self.calls_any(CLOCKS) || self.calls_any(TIMERS) {
+            difference +=
+                "\nThe program reads a clock. If these lines show a time, leave them out with --ignore PATTERN.";
+        }
+        Err(on_run(run, &difference))
+    }
+
     pub fn was_run(&self) -> bool {
         !self.executions.is_empty()
     }
@@ -98,10 +117,7 @@ impl Reference {
         let check = |&(run, original): &(&Run, &Execution)| {
             let execution = self.runner.execute(&subject, run, detail.on(run), Some(original), cancel);
             let execution = tools::failure_apart(execution)?.map_err(|failure| on_run(run, &failure))?;
-            match original.behavior.difference(&execution.behavior) {
-                Some(difference) => Err(on_run(run, &difference)),
-                None => Ok(execution),
-            }
+            self.ensure_same(run, original, &execution.behavior).map(|()| execution)
         };
         match scope {
             // The caller is one of a search's threads, which fill the cores already.
@@ -115,7 +131,7 @@ impl Reference {
         self.originals().try_for_each(|(run, original)| {
             let behavior = self.runner.execute_native(native, run, cancel);
             let behavior = tools::failure_apart(behavior)?.map_err(|failure| on_run(run, &failure))?;
-            original.behavior.difference(&behavior).map_or(Ok(()), |difference| Err(on_run(run, &difference)))
+            self.ensure_same(run, original, &behavior)
         })
     }
 
@@ -203,8 +219,8 @@ pub(crate) fn on_run(run: &Run, what: &str) -> anyhow::Error {
 pub(crate) fn unusable(run: &Run, failure: &str) -> anyhow::Error {
     anyhow!(
         "before any optimization, on the run `{}`, {failure}\n\
-         Give it its input with `-- ARGS`, --stdin or --input; allow it more with --run-seconds or --run-memory; \
-         or, without --toolchain, search without running it with --virtual static.",
+         If it lacks input, give that with `-- ARGS`, --stdin or --input. If it hit a limit, raise that with \
+         --run-seconds or --run-memory. --virtual static searches ILOC without running it.",
         run.name
     )
 }

@@ -1,7 +1,7 @@
 //! What was really gained: an executable's run time, against the source built by the system's compiler alone.
 
-use super::run_executable;
 use super::timing::{self, FEWEST_PAIRS};
+use super::{as_argument, compile_in_some_order, run_executable};
 use crate::child::Limits;
 use crate::project::{Project, Run, has_extension, is_source};
 use crate::stop::Cancel;
@@ -9,6 +9,7 @@ use crate::tools::{self, ToolFailure};
 use anyhow::{Context, Result};
 use iloc_c::Compiler;
 use serde::Serialize;
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,8 +17,8 @@ use std::time::Duration;
 
 /// Below this, starting the process is too much of the time.
 const SHORTEST: Duration = Duration::from_millis(3);
-/// If the pairs that an interval needs would take longer than this, one pair must do.
-const LONGEST: Duration = Duration::from_secs(30);
+/// If the pairs that an interval needs would take this many times the budget, one pair must do.
+const MOST_OVERRUN: u32 = 5;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct NativeTime {
@@ -46,7 +47,7 @@ impl fmt::Display for NativeTime {
                 write!(out, "({low:.3} to {high:.3}: no real difference)")
             }
             Some((low, high)) => write!(out, "({low:.3} to {high:.3})"),
-            None => write!(out, "(one run of each)"),
+            None => write!(out, "(one run of each; `acme-drive time --seconds N` makes more)"),
         }
     }
 }
@@ -59,8 +60,7 @@ pub fn has_baseline(project: &Project) -> bool {
 /// Builds the sources as their author would: C by the compiler that builds our C, and Fortran by flang.
 fn build_baseline(project: &Project, executable: &Path, cancel: &Cancel) -> Result<String> {
     let (cc, scratch) = (Compiler::default(), executable.parent().context("the executable has no folder")?);
-    let located = project.sources.iter().map(|source| Path::new(".").join(source));
-    let (c, mut fortran): (Vec<PathBuf>, Vec<PathBuf>) = located.partition(|source| has_extension(source, &["c"]));
+    let sources = project.sources.iter().map(|source| as_argument(source)).collect::<Result<Vec<_>>>()?;
     let compile = |program: &Path, add: &dyn Fn(&mut Command) -> &mut Command| {
         // A relative path would be looked for in the project's folder.
         let mut command =
@@ -68,18 +68,23 @@ fn build_baseline(project: &Project, executable: &Path, cancel: &Cancel) -> Resu
         add(command.current_dir(Path::new(".").join(&project.folder)).arg("-w")).args(&project.flags).args(&cc.flags);
         tools::pipe(vec![command], &[], Limits::TOOL, cancel)
     };
+    let is_c = |source: usize| has_extension(&project.sources[source], &["c"]);
     let mut compiler = PathBuf::from(&cc.program);
-    if fortran.is_empty() {
-        compile(&compiler, &|command| command.args(&c).args(["-Wl,--no-as-needed", "-lm", "-o"]).arg(executable))?;
+    if (0..sources.len()).all(is_c) {
+        compile(&compiler, &|line| line.args(&sources).args(["-Wl,--no-as-needed", "-lm", "-o"]).arg(executable))?;
     } else {
-        for (index, source) in c.iter().enumerate() {
-            fortran.push(scratch.join(format!("{index}.o")));
-            compile(&compiler, &|command| command.arg("-c").arg(source).arg("-o").args(fortran.last()))?;
-        }
         compiler = iloc::runtime::flang().map_err(ToolFailure)?;
-        compile(&compiler, &|command| {
-            command.args(&fortran).arg("-module-dir").arg(scratch).arg("-o").arg(executable)
-        })?;
+        let objects: Vec<_> = (0..sources.len()).map(|source| scratch.join(format!("{source}.o"))).collect();
+        let translate = |&source: &usize| {
+            let files = [OsStr::new("-c"), sources[source].as_ref(), "-o".as_ref(), objects[source].as_ref()];
+            let compiled = match is_c(source) {
+                true => compile(cc.program.as_ref(), &|line| line.args(files)),
+                false => compile(&compiler, &|line| line.args(files).arg("-module-dir").arg(scratch)),
+            };
+            tools::failure_apart(compiled).map(Result::err)
+        };
+        compile_in_some_order(sources.len(), |waiting| waiting.iter().map(translate).collect())?;
+        compile(&compiler, &|line| line.args(&objects).arg("-o").arg(executable))?;
     }
     Ok(format!("{} {}", compiler.file_name().unwrap_or_default().display(), cc.flags.join(" ")))
 }
@@ -106,7 +111,7 @@ pub fn measure(project: &Project, ours: &Path, budget: Duration, cancel: &Cancel
     let shortest = SHORTEST * runs.len() as u32;
     if first[0] < shortest {
         return Ok(unknown);
-    } else if (first[0] + first[1]) * FEWEST_PAIRS as u32 > LONGEST.max(budget) {
+    } else if (first[0] + first[1]) * FEWEST_PAIRS as u32 > budget.saturating_mul(MOST_OVERRUN) {
         return Ok(NativeTime { ratio: Some(first[1].div_duration_f64(first[0])), ..unknown });
     }
     let timed =

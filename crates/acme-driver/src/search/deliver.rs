@@ -85,7 +85,7 @@ impl<'a, 'j> Delivery<'a, 'j> {
         let unoptimized = self.score(&Plan::default())?.context("the unoptimized program has no score")?;
         let standard_plan = Plan::from(Sequence::standard());
         let mut standard = self.score(&standard_plan)?.unwrap_or_else(|| {
-            self.warn("the standard sequence FAILS on this program, so the unoptimized score stands in for it");
+            self.warn("the standard sequence FAILS to get a score, so the unoptimized one stands in for it");
             unoptimized
         });
         let found_score = contenders.found.as_ref().map(|found| self.score(found)).transpose()?.flatten();

@@ -21,7 +21,7 @@ use std::path::Path;
 use std::time::Duration;
 
 /// The CPU time that goes into comparing the executable with the system compiler's.
-const TIMING: Duration = Duration::from_secs(1);
+const TIMING: Duration = Duration::from_millis(200);
 
 pub(super) fn search(project: Project, mut searcher: Searcher) -> Result<Report> {
     let (options, stop, journal) = (searcher.options, searcher.stop, &mut searcher.journal);
@@ -113,7 +113,7 @@ fn tell_late_complaints(judge: &Engine, journal: &mut Journal) {
 
 /// Saves the plan too, for `isolate`.
 fn tell_first_fault(engine: &Engine, folder: &Path, journal: &mut Journal) -> Result<()> {
-    let Some((plan, fault)) = engine.first_fault() else { return Ok(()) };
+    let Some((plan, fault)) = engine.first_fault() else { return destination::install(folder, &[(FAILED_PLAN, None)]) };
     let advice = "Such candidates were passed over; `acme-drive isolate` narrows the fault down";
     let path = folder.join(FAILED_PLAN);
     destination::install(folder, &[(FAILED_PLAN, Some(format!("{plan:#}\n").as_bytes()))])?;

@@ -1,14 +1,13 @@
 //! From a toolchain's candidates to a verified executable, and the recipe for it.
 
-use super::as_argument;
 use super::commands::Facts;
 use super::executable::Executable;
 use super::file::Goal;
 use super::judge::{Judge, STANDARD_TIME};
 use super::recipe::Recipe;
 use crate::destination::{self, BEST_EXECUTABLE, BEST_PROFILE, BEST_RULE};
-use crate::run::Scope;
 use crate::run::timing::Comparison;
+use crate::run::{Scope, as_argument};
 use crate::search::{Event, Journal, Verdict};
 use crate::sequence::{PassId, Sequence};
 use crate::stop::Cancel;

@@ -1,6 +1,6 @@
 //! Native code in a scratch folder, and what its file says of it.
 
-use super::as_argument;
+use crate::run::as_argument;
 use crate::tools::ToolFailure;
 use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};

@@ -20,6 +20,7 @@ pub use deliver::{NativeResult, Timing};
 pub(crate) use search::search;
 
 use crate::project::{Project, parse_toml};
+use crate::run::as_argument;
 use crate::sequence::{Catalog, Definition, PassId, Sequence};
 use crate::units::suggestion;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -186,10 +187,4 @@ fn language_of(file: &File, source: &Path) -> Result<usize> {
         let known: Vec<_> = file.languages.iter().flat_map(|it| it.extensions.iter().map(String::as_str)).collect();
         format!("the toolchain {} cannot compile {}; it takes .{}", file.name, source.display(), known.join(", ."))
     })
-}
-
-/// A path that no compiler takes for options.
-fn as_argument(path: &Path) -> Result<String> {
-    let text = path.to_str().with_context(|| format!("a toolchain needs paths in UTF-8, unlike {}", path.display()))?;
-    Ok(if text.starts_with(['-', '@']) { format!("./{text}") } else { text.into() })
 }

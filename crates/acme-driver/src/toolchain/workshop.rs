@@ -5,11 +5,11 @@ use super::commands::{Facts, Line, Product};
 use super::executable::{Executable, Scratch, read};
 use crate::child::Limits;
 use crate::project::Project;
-use crate::run::run_executable_with;
+use crate::run::{compile_in_some_order, run_executable_with};
 use crate::sequence::PassId;
 use crate::stop::Cancel;
 use crate::tools::{self, ToolFailure, failure_apart};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use std::path::Path;
 use std::process::Command;
@@ -41,27 +41,16 @@ impl Workshop<'_> {
     }
 
     pub fn compile(&self, product: Product, options: &[String], cancel: &Cancel) -> Result<Compiled> {
-        let (folder, mut waiting) = (Scratch::new()?, Vec::from_iter(0..self.project.sources.len()));
-        let lines = waiting.iter().map(|&source| self.toolchain.compile(source, product, options, &folder.path));
+        let (toolchain, folder, count) = (self.toolchain, Scratch::new()?, self.project.sources.len());
+        let lines = (0..count).map(|source| toolchain.compile(source, product, options, &folder.path));
         let (lines, files): (Vec<_>, Vec<_>) = lines.collect::<Result<_>>()?;
-        let mut order = Vec::new();
-        // A Fortran file fails until the modules that it uses are in the work folder, so such files go one by one,
-        // and are tried again while others succeed.
-        let is_ordered = waiting.iter().any(|&source| self.toolchain.language(source).plain.mentions("work"));
-        while !waiting.is_empty() {
-            let compile = |&source: &usize| failure_apart(self.run(&lines[source], &[], cancel)).map(Result::err);
-            let failures: Vec<_> = match is_ordered {
-                true => waiting.iter().map(compile).collect::<Result<_>>()?,
-                false => self.pool.install(|| waiting.par_iter().map(compile).collect::<Result<_>>())?,
-            };
-            if failures.iter().all(Option::is_some) {
-                bail!(ToolFailure(failures.into_iter().flatten().collect::<Vec<_>>().join("\n")));
-            }
-            order.extend(
-                waiting.iter().zip(&failures).filter(|(_, failure)| failure.is_none()).map(|(source, _)| source),
-            );
-            waiting.retain(|source| !order.contains(source));
-        }
+        // Those that leave files for each other in the work folder go one by one.
+        let is_ordered = (0..count).any(|source| toolchain.language(source).plain.mentions("work"));
+        let compile = |&source: &usize| failure_apart(self.run(&lines[source], &[], cancel)).map(Result::err);
+        let order = compile_in_some_order(count, |waiting| match is_ordered {
+            true => waiting.iter().map(compile).collect(),
+            false => self.pool.install(|| waiting.par_iter().map(compile).collect()),
+        })?;
         Ok(Compiled { folder, files, order })
     }
 
