@@ -295,3 +295,13 @@ fn settings_out_of_range_are_named() {
     assert!(Settings { length: 0, ..Settings::new(16) }.check().is_err());
     assert!(Settings { stop_chance: Some(f64::NAN), ..Settings::new(16) }.check().is_err());
 }
+
+#[test]
+fn a_costly_search_switches_every_pass_once_and_keeps_the_gains_together() {
+    let wanted = [1, 2, 3, 9, 15];
+    let misfits = |sequence: &[u8]| (0..16).filter(|pass| sequence.contains(pass) != wanted.contains(pass)).count();
+    let starts = vec![Sequence::from_slice(&[0, 9, 12])];
+    let settings = Settings { costly: true, starts, ..budgeted(Algorithm::Auto, 24) };
+    let (outcome, _) = run(&settings, |sequence| Some(misfits(sequence) as u64));
+    assert_eq!(outcome.progress.best.unwrap().sequence[..], wanted);
+}

@@ -59,7 +59,7 @@ pub(crate) fn new_run(algorithm: Algorithm, settings: &Settings) -> Box<dyn Expl
     match algorithm {
         Algorithm::Hill => Box::new(hill::Climber::new(None, settings)),
         Algorithm::Steepest => Box::new(steepest::Descent::new(settings)),
-        Algorithm::Walk => Box::new(walk::Walk::new(None, settings)),
+        Algorithm::Walk => Box::new(walk::Walk::new(settings)),
         Algorithm::Shift => Box::new(shift::Shifts::new(None, settings)),
         Algorithm::Greedy => Box::new(greedy::Construction::new(settings)),
         Algorithm::Genetic => Box::new(genetic::Population::new(settings)),

@@ -15,9 +15,8 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// Without a `start` it takes the next from the space.
-    pub fn new(start: Option<Candidate>, settings: &Settings) -> Walk {
-        Walk { current: start, steps_left: settings.walk_steps.unwrap_or(2 * settings.neighbours()) }
+    pub fn new(settings: &Settings) -> Walk {
+        Walk { current: None, steps_left: settings.walk_steps.unwrap_or(2 * settings.neighbours()) }
     }
 }
 
