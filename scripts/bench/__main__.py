@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import code_quality
+import commands
 import enumeration
 import interpreter
 import native
@@ -32,6 +33,7 @@ SECTIONS: dict[str, Callable[[Workshop], Iterator[str]]] = {
     "readers": readers.throughput,
     "passes": passes.against_llvm,
     "scaling": scaling.large_procedures,
+    "commands": commands.tenfold,
     "operations": code_quality.operations,
     "size": code_quality.size,
     "course": code_quality.course,

@@ -78,6 +78,12 @@ class Workshop:
         run(self.bin / "iloc-cc", *flags, source, "-o", output)
         return output
 
+    def size(self, module: Path) -> int:
+        """In operations written."""
+        stats = self.new_folder() / "stats.json"
+        run(self.bin / "clean", module, "--stats", stats, keep_output=False)
+        return int(json.loads(stats.read_text())["operations_before"])
+
     def flang(self) -> str:
         return next(filter(shutil.which, (f"flang-{version}" for version in range(40, 20, -1))), "flang")
 
