@@ -2,7 +2,6 @@
 
 import csv
 import json
-import tomllib
 from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
@@ -11,14 +10,16 @@ from typing import Any
 
 from delivered import default_search, projects
 from measure import Failure, at_most, progress, run, table, write
-from workshop import ROOT, Workshop
+from workshop import ROOT, Workshop, manifest_of
 
 TIDY = "peephole,coalesce,dce,clean"
 SAMPLES = ROOT.parent / "shared/iloc-samples"
 
 
-def manifest_of(project: Path) -> dict[str, Any]:
-    return tomllib.loads((project / "acme.toml").read_text())
+def applied(shop: Workshop, sequence: str, module: Path) -> Path:
+    return write(
+        shop.new_folder() / module.name, run(shop.bin / "acme-drive", "apply", sequence, module).stdout
+    )
 
 
 def by_llvm(shop: Workshop, project: Path, level: str, flang_first: str = "") -> Path:
@@ -30,8 +31,7 @@ def by_llvm(shop: Workshop, project: Path, level: str, flang_first: str = "") ->
             sources = [smallest_fortran(shop, Path(source), flang_first, folder) for source in sources]
         flags = manifest.get("flags", [])
         run(shop.bin / "iloc-cc", "-w", level, *flags, *sources, "-o", folder / "imported.iloc")
-    tidied = run(shop.bin / "acme-drive", "apply", TIDY, folder / "imported.iloc").stdout
-    return write(folder / "tidied.iloc", tidied)
+    return applied(shop, TIDY, folder / "imported.iloc")
 
 
 def smallest_fortran(shop: Workshop, source: Path, level: str, folder: Path) -> Path:
@@ -72,13 +72,6 @@ def laid_out(shop: Workshop, project: Path, module: Path) -> list[Path]:
     ]
 
 
-def size_of(shop: Workshop, module: Path, sequence: str = "") -> int:
-    stats = shop.new_folder() / "stats.json"
-    text = run(shop.bin / "acme-drive", "apply", sequence, module).stdout if sequence else module.read_text()
-    run(shop.bin / "clean", "--stats", stats, stdin=text, keep_output=False)
-    return int(json.loads(stats.read_text())["operations_before"])
-
-
 def operations(shop: Workshop) -> Iterator[str]:
     rows = []
     for project in projects(shop):
@@ -98,12 +91,12 @@ def size(shop: Workshop) -> Iterator[str]:
     rows = []
     for project in projects(shop):
         progress(f"shrinking {project.name}")
-        flags = ("--objective", "size", "--no-native", "--json", "--out", shop.new_folder())
-        ours = json.loads(run(shop.bin / "acme-drive", "search", project, *flags).stdout)["best"]
+        flags = ("--objective", "size", "--no-native", "--out", shop.new_folder())
+        ours = shop.report("search", project, *flags)["best"]
         is_c = manifest_of(project)["sources"][0].endswith(".c")
         builds = [by_llvm(shop, project, "-Oz", level) for level in ([""] if is_c else ["-O0", "-O1"])]
         theirs, stripped = (
-            min(size_of(shop, build, first + last) for build in builds for last in ("", ",layout"))
+            min(shop.size(applied(shop, first + last, build)) for build in builds for last in ("", ",layout"))
             for first in ("clean", "clean,deadproc")
         )
         rows.append((project.name, theirs, stripped, ours, ours / theirs, ours / stripped))
@@ -115,14 +108,12 @@ def size(shop: Workshop) -> Iterator[str]:
 def course(shop: Workshop) -> Iterator[str]:
     if not SAMPLES.exists():
         raise Failure(f"the course samples are not in {SAMPLES}")
-    rows, missed = [], []
+    rows = []
     for peer in csv.DictReader((SAMPLES / "PEERS.tsv").read_text().splitlines(), delimiter="\t"):
         source = SAMPLES / f"{peer['case']}.iloc"
         given = ("--stdin", source.with_suffix(".stdin")) if source.with_suffix(".stdin").exists() else ()
-        flags = ("--no-native", "--json", "--out", shop.new_folder())
-        report = json.loads(run(shop.bin / "acme-drive", "search", source, *given, *flags).stdout)
+        report = shop.report("search", source, *given, "--no-native", "--out", shop.new_folder())
         published = int(peer["best_published"]) if peer["best_published"].isdigit() else "none"
         rows.append((peer["case"], report["unoptimized"], published, int(peer["best_known"]), report["best"]))
-        missed += [peer["case"]] * (report["best"] > int(peer["best_known"]))
     yield table(("Program", "Unoptimized", "Best published", "Best known", "ACME"), rows)
-    yield at_most(0, "Programs above the best known", len(missed))
+    yield at_most(0, "Programs above the best known", sum(ours > known for *_, known, ours in rows))

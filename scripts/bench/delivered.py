@@ -1,20 +1,17 @@
 """What a search with default settings delivers for each benchmark and real program."""
 
-import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from measure import progress, run
-from programs import DOWNLOADS
-from workshop import BENCHMARK_NAMES, BENCHMARKS, Workshop
+from measure import progress
+from workshop import BENCHMARK_NAMES, BENCHMARKS, Workshop, real_programs
 
 
 def projects(shop: Workshop) -> list[Path]:
     """The chosen benchmarks; and if that is all of them, the real programs that have been downloaded."""
     chosen = [BENCHMARKS / benchmark.name for benchmark in shop.benchmarks]
-    is_whole = len(chosen) == len(BENCHMARK_NAMES)
-    return chosen + sorted(path.parent for path in DOWNLOADS.glob("*/acme.toml") if is_whole)
+    return chosen + real_programs() if len(chosen) == len(BENCHMARK_NAMES) else chosen
 
 
 @cache
@@ -22,6 +19,4 @@ def default_search(shop: Workshop, project: Path) -> tuple[Path, dict[str, Any]]
     """The destination and the report. Sections share them."""
     progress(f"searching {project.name}")
     folder = shop.new_folder()
-    return folder, json.loads(
-        run(shop.bin / "acme-drive", "search", project, "--out", folder, "--json").stdout
-    )
+    return folder, shop.report("search", project, "--out", folder)

@@ -83,8 +83,8 @@ class Laboratory:
 
         def make(folder: Path) -> None:
             if sequence:
-                command = ("acme-drive", "apply", sequence, self.project(benchmark) / "program.iloc")
-                write(folder / "program.iloc", run(self.bin / command[0], *command[1:]).stdout)
+                plain = self.project(benchmark) / "program.iloc"
+                write(folder / "program.iloc", run(self.bin / "acme-drive", "apply", sequence, plain).stdout)
             else:
                 run(self.bin / "iloc-cc", benchmark.source, "-o", folder / "program.iloc")
             write(folder / "input", benchmark.stdin)
@@ -141,14 +141,3 @@ class Laboratory:
         commands = f"""set style data histograms; set xtics rotate by -30; set rmargin 9; set yrange [0:*]
             set ylabel '{caption}'; plot {series}"""
         return self.plot(name, caption, commands, rows)
-
-
-def percent(share: float) -> str:
-    return f"{share:.1%}"
-
-
-def with_mean(
-    rows: Sequence[Sequence[Any]], mean: Callable[[Sequence[float]], float], label: str
-) -> list[Sequence[Any]]:
-    """Adds a row with the mean of each column but the first."""
-    return [*rows, (label, *map(mean, list(zip(*rows, strict=True))[1:]))]

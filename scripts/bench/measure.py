@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 # A limit on CPU time instead would make Linux coarsen the clock by which passes time themselves.
 WALL_LIMIT_SECONDS = 600
@@ -87,6 +88,17 @@ def figure(value: object) -> str:
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines: list[Sequence[object]] = [heads, ["---"] + ["--:"] * (len(heads) - 1), *rows]
     return "\n".join(f"| {' | '.join(map(figure, line))} |" for line in lines)
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def with_mean(
+    rows: Sequence[Sequence[Any]], mean: Callable[[Sequence[float]], float], label: str
+) -> list[Sequence[Any]]:
+    """Adds a row with the mean of each column but the first."""
+    return [*rows, (label, *map(mean, list(zip(*rows, strict=True))[1:]))]
 
 
 def at_least(target: float, what: str, value: float) -> str:

@@ -1,15 +1,12 @@
 """The run time of the delivered executable, against the source built by the system's compiler."""
 
-import json
-import shutil
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 from delivered import default_search, projects
-from measure import at_most, run, table, write
+from measure import at_most, table
 from workshop import BENCHMARKS, Benchmark, Workshop
 
 # A benchmark's test input is made at least this many operations long, or start-up would be most of its time.
@@ -17,33 +14,21 @@ LONG_ENOUGH = 200_000_000
 
 
 def lengthened(shop: Workshop, project: Path, report: dict[str, Any]) -> Path:
-    """A copy of the project, with a test run that is long enough to time."""
-    copy = Path(shutil.copytree(project, shop.new_folder() / project.name))
-    if project.parent == BENCHMARKS:
-        manifest = tomllib.loads((project / "acme.toml").read_text())
-        [test], [counted] = manifest["test"], [it for it in report["runs"] if not it["training"]]
-        stdin = (project / test["stdin"]).read_text() if "stdin" in test else ""
-        given = Benchmark(project.name, project, tuple(test.get("args", ())), stdin)
-        longer = given.longer(max(1, LONG_ENOUGH // counted["best"]))
-        write(copy / "test.in", longer.stdin)
-        run_entry = f'[[train]]\nargs = {list(longer.args)}\nstdin = "test.in"\n'
-        write(copy / "acme.toml", f"sources = {manifest['sources']}\n{run_entry}")
-    return copy
+    """A project with a run that is long enough to time."""
+    if project.parent != BENCHMARKS:
+        return project
+    [counted] = [it for it in report["runs"] if not it["training"]]
+    test = Benchmark.load(project.name, "test")
+    return shop.training_project(test.longer(max(1, LONG_ENOUGH // counted["best"])))
 
 
 def against_cc(shop: Workshop) -> Iterator[str]:
     rows, too_short = [], []
     for project in projects(shop):
         folder, report = default_search(shop, project)
-        command = (
-            "time",
-            folder / "best",
-            lengthened(shop, project, report),
-            "--seconds",
-            shop.repeats,
-            "--json",
+        timed = shop.report(
+            "time", folder / "best", lengthened(shop, project, report), "--seconds", shop.repeats
         )
-        timed = json.loads(run(shop.bin / "acme-drive", *command).stdout)
         if timed["ratio"] is None:
             too_short.append(project.name)
             continue

@@ -2,15 +2,14 @@
 
 import json
 import random
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 from statistics import StatisticsError, correlation, fmean
 
-from laboratory import FIXED, Laboratory, with_mean
-from measure import Failure, run, table, write
-from workshop import Benchmark
+from laboratory import FIXED, Laboratory
+from measure import Failure, run, table, with_mean, write
+from workshop import Benchmark, build_through_c
 
 LEVELS = ("-O0", "-O2")
 # Counts closer than this are taken to promise nothing.
@@ -23,10 +22,7 @@ def seconds(lab: Laboratory, benchmark: Benchmark, sequences: list[str], level: 
     def measure(folder: Path) -> None:
         executables = [folder / f"version-{number}" for number in range(len(sequences))]
         for sequence, executable in zip(sequences, executables, strict=True):
-            program = lab.project(benchmark, sequence) / "program.iloc"
-            source = write(folder / "program.c", run(lab.bin / "iloc-to-c", program).stdout)
-            libraries = shlex.split(run(lab.bin / "iloc-to-c", "--link-flags", program).stdout)
-            run("cc", level, "-w", source, *libraries, "-o", executable)
+            build_through_c(lab.bin, lab.project(benchmark, sequence) / "program.iloc", level, executable)
         rounds = [[run(it, *benchmark.args, stdin=benchmark.stdin) for it in executables] for _ in range(3)]
         if len({usage.stdout for usages in rounds for usage in usages}) != 1:
             raise Failure(f"{benchmark.name}: the native versions print different things")

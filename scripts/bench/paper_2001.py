@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from laboratory import FIXED, Laboratory, percent, with_mean
-from measure import table
+from laboratory import FIXED, Laboratory
+from measure import percent, table, with_mean
 from workshop import Benchmark
 
 # Its fifteen: those of 2005 without dvnt and ebbvn, and with assertgen.
@@ -21,9 +21,8 @@ def gains(lab: Laboratory) -> Iterator[str]:
         def gain(objective: str) -> float:
             flags = (*GENETIC, "--objective", objective)
             fixed = lab.search(lab.project(benchmark, FIXED), "random", 1, *flags).report["unoptimized"]
-            return 1 - lab.search(lab.project(benchmark), "genetic", lab.scaled(2000), *flags).found / int(
-                fixed
-            )
+            found = lab.search(lab.project(benchmark), "genetic", lab.scaled(2000), *flags).found
+            return 1 - found / int(fixed)
 
         return (benchmark.name, *map(gain, GAINS))
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from statistics import fmean, geometric_mean
 
-from laboratory import FIXED, PAPER, Laboratory, Result, percent, with_mean
-from measure import Failure, table
+from laboratory import FIXED, PAPER, Laboratory, Result
+from measure import Failure, percent, table, with_mean
 from workshop import Benchmark
 
 # Its table 2: the percentage of estimates that are precise, and within 1%, 2% and 3%.

@@ -6,20 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from measure import at_most, progress, run, table, write
-from workshop import Benchmark, Workshop
+from measure import at_most, progress, run, table
+from workshop import Workshop
 
 CLIMB = 5000
 # The passes that have letters, which are what `hill` chooses from by default.
 LETTERED = "acdeglmnoprstuvxyz"
 SPACES = {"all passes": (), "the climb's passes": ("--passes", LETTERED, "--max-growth", "inf")}
-
-
-def compiled_project(shop: Workshop, benchmark: Benchmark) -> Path:
-    folder = shop.training_project(benchmark)
-    (folder / benchmark.source.name).unlink()
-    write(folder / "program.iloc", shop.iloc(benchmark.source).read_text())
-    return folder
 
 
 def search(shop: Workshop, project: Path, algorithm: str, budget: int, *options: str) -> tuple[int, float]:
@@ -45,7 +38,7 @@ def against_climb(shop: Workshop) -> Iterator[str]:
     shares: dict[str, list[float]] = {name: [] for name in SPACES}
     for benchmark in shop.benchmarks:
         progress(benchmark.name)
-        project = compiled_project(shop, benchmark)
+        project = shop.compiled_project(benchmark)
         score, climb = search(shop, project, "hill", CLIMB, "--passes", LETTERED)
         row: list[object] = [benchmark.name, score, climb]
         for name, options in SPACES.items():

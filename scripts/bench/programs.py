@@ -7,15 +7,14 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 from measure import Failure, Run, at_most, progress, run, table
+from workshop import DOWNLOADS, build_through_c, manifest_of, real_programs
 
-DOWNLOADS = Path(__file__).resolve().parents[2] / "downloads"
 PASSES = (
     *("assertgen", "sccp", "dce", "gcse", "awz", "pre", "renamer", "clean", "peephole"),
     *("peel", "reassoc", "coalesce", "osr", "lvn", "sccvn", "dvnt", "ebbvn", "lcm"),
@@ -28,7 +27,7 @@ class Program:
     def __init__(self, name: str, tools: Path, scratch: Path) -> None:
         self.name, self.tools, self.scratch = name, tools, scratch
         self.folder = DOWNLOADS / name
-        self.manifest: dict[str, Any] = tomllib.loads((self.folder / "acme.toml").read_text())
+        self.manifest = manifest_of(self.folder)
         # gsm would take a name that starts with "un" as an order to decode.
         self.unoptimized = scratch / "program.iloc"
 
@@ -63,25 +62,16 @@ class Program:
     def check_module(self, what: str, module: Path) -> None:
         progress(f"{self.name}: checking {what}")
         self.check(f"{what} and interpreted", [self.tools / "iloc-run", module, "--quiet", "--"])
-        source, executable = self.scratch / "program.c", self.scratch / "program"
-        source.write_text(run(self.tools / "iloc-to-c", module).stdout)
-        libraries = shlex.split(run(self.tools / "iloc-to-c", "--link-flags", module).stdout)
-        run("cc", "-O1", source, "-o", executable, *libraries, "-lm")
+        executable = self.scratch / "program"
+        build_through_c(self.tools, module, "-O1", executable)
         self.check(f"{what} and built through C", [executable])
 
     def search(self, evaluations: int) -> tuple[Run, dict[str, Any]]:
         progress(f"{self.name}: searching")
-        flags = [
-            "--length",
-            10,
-            "--max-evals",
-            evaluations,
-            "--out",
-            self.scratch / "search",
-            "--no-native",
-            "--json",
-        ]
-        search = run(self.tools / "acme-drive", "search", self.folder, *flags)
+        flags = ("--length", 10, "--max-evals", evaluations, "--no-native", "--json")
+        search = run(
+            self.tools / "acme-drive", "search", self.folder, *flags, "--out", self.scratch / "search"
+        )
         return search, json.loads(search.stdout)
 
 
@@ -110,7 +100,7 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=Path("target/release"), help="where the tools are")
     parser.add_argument("--evals", type=int, default=500, help="the search's budget; 0 for no search")
     options = parser.parse_args()
-    present = sorted(manifest.parent.name for manifest in DOWNLOADS.glob("*/acme.toml"))
+    present = [folder.name for folder in real_programs()]
     if not present or not set(options.names) <= set(present):
         parser.error("run scripts/fetch-programs first")
     columns, failures, peaks = {}, [], {}

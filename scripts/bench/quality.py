@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import product
-from math import inf
 from statistics import fmean, geometric_mean
 
-from laboratory import PAPER, Laboratory, Result, percent
-from measure import table
+from laboratory import PAPER, Laboratory, Result
+from measure import percent, table
 from searches import ALGORITHMS
 from workshop import Benchmark
 
@@ -18,7 +17,7 @@ SMALL = ("adpcm-c", "adpcm-d", "ep", "fmin", "is", "nsieve")
 
 def at_equal_budgets(lab: Laboratory) -> Iterator[str]:
     budgets, seeds = [lab.scaled(budget) for budget in BUDGETS], range(1, lab.scaled(lab.seeds) + 1)
-    names = list(dict.fromkeys((*ALGORITHMS, "graph")))
+    names = (*ALGORITHMS, "graph")
 
     def search(trial: tuple[int, Benchmark, str]) -> Result:
         seed, benchmark, name = trial
@@ -43,12 +42,10 @@ def at_equal_budgets(lab: Laboratory) -> Iterator[str]:
 
     def row(name: str) -> tuple[object, ...]:
         by_seed = [excess(name, budgets[-1], range(seed, seed + 1)) for seed in seeds]
-        cells = [
-            excess(name, budget) if name != "graph" or budget == budgets[-1] else inf for budget in budgets
-        ]
+        cells = [percent(excess(name, it)) if name != "graph" or it == budgets[-1] else "" for it in budgets]
         seconds = fmean(it.cpu for (_, _, which), it in results.items() if which == name)
         spread = f"{percent(min(by_seed))} to {percent(max(by_seed))}"
-        return f"`{name}`", *("" if cell == inf else percent(cell) for cell in cells), spread, seconds
+        return f"`{name}`", *cells, spread, seconds
 
     yield table(("Algorithm", *(f"{it:,}" for it in budgets), "Range over seeds", "CPU s"), map(row, names))
     yield f"Over {len(lab.benchmarks)} benchmarks, with {len(seeds)} seeds each."

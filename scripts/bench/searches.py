@@ -4,12 +4,12 @@ import json
 import random
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
-from measure import Failure, Run, at_least, at_most, figure, progress, run, table
+from measure import Failure, Run, at_least, at_most, figure, progress, run, table, with_mean
 from workshop import Benchmark, Workshop
 
 ALGORITHMS = ("hill", "steepest", "walk", "shift", "greedy", "genetic", "random", "hybrid", "auto")
@@ -87,25 +87,23 @@ def against_opt(shop: Workshop) -> Iterator[str]:
         papers = ("--engine", "pipe", "--virtual", "off")
         slow = search(shop, project, 100, "--no-native", *papers)
         piped = slow.executions / slow.usage.cpu
-        rows.append((benchmark.name, (ours, peer, ours / peer, untested / peer, piped, ours / piped)))
-    means = [geometric_mean(column) for column in zip(*(figures for _, figures in rows), strict=True)]
+        rows.append((benchmark.name, ours, peer, ours / peer, untested / peer, piped, ours / piped))
+    means = with_mean(rows, geometric_mean, "Geometric mean")
     yield table(
-        ("Benchmark", "ACME /s", "`opt` /s", "Ratio", "Ratio, no test run", "Pipe /s", "Ratio to pipe"),
-        [(name, *figures) for name, figures in [*rows, ("Geometric mean", means)]],
+        ("Benchmark", "ACME /s", "`opt` /s", "Ratio", "Ratio, no test run", "Pipe /s", "Ratio to pipe"), means
     )
-    yield at_least(100, "Hill climbing over the `opt` loop", means[2])
+    yield at_least(100, "Hill climbing over the `opt` loop", means[-1][3])
 
 
 def algorithms(shop: Workshop) -> Iterator[str]:
-    ratios: dict[str, list[float]] = {}
+    rows = []
     for benchmark in shop.benchmarks:
         progress(benchmark.name)
         searches = (search(shop, benchmark.source.parent, BUDGET, algorithm=name) for name in ALGORITHMS)
-        ratios[benchmark.name] = [result.rate / opt_rate(shop, benchmark) for result in searches]
-    means = [geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
-    rows = [(name, *figures) for name, figures in [*ratios.items(), ("Geometric mean", means)]]
-    yield table(("Benchmark", *(f"`{name}`" for name in ALGORITHMS)), rows)
-    yield at_least(100, "The slowest algorithm over the `opt` loop", min(means))
+        rows.append((benchmark.name, *(result.rate / opt_rate(shop, benchmark) for result in searches)))
+    means = with_mean(rows, geometric_mean, "Geometric mean")
+    yield table(("Benchmark", *(f"`{name}`" for name in ALGORITHMS)), means)
+    yield at_least(100, "The slowest algorithm over the `opt` loop", min(means[-1][1:]))
 
 
 def long_input(shop: Workshop) -> Iterator[str]:
@@ -147,8 +145,7 @@ def memory_limit(shop: Workshop) -> Iterator[str]:
     rows = []
     for benchmark in shop.benchmarks:
         progress(benchmark.name)
-        # From ILOC, or else the front end's compiler would set the peak.
-        project = shop.training_project(replace(benchmark, source=shop.iloc(benchmark.source)))
+        project = shop.compiled_project(benchmark)
         free, limited = (search(shop, project, BUDGET, *limit) for limit in ((), ("--memory-limit", "16MB")))
         if free.scores != limited.scores:
             raise Failure(f"{benchmark.name}: the memory limit changed the search")

@@ -2,18 +2,20 @@
 
 import json
 import re
+import shlex
 import shutil
 import tempfile
 import tomllib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from measure import run, write
 
 ROOT = Path(__file__).resolve().parents[2]
 BENCHMARKS = ROOT / "benchmarks"
+DOWNLOADS = ROOT / "downloads"
 BENCHMARK_NAMES = sorted(path.parent.name for path in BENCHMARKS.glob("*/acme.toml"))
 
 # The unoptimized IR that iloc-cc starts from.
@@ -23,6 +25,21 @@ CLANG = (
     *("-U_FORTIFY_SOURCE", "-D__NO_INLINE__", "-fno-stack-protector", "-w"),
 )
 FLANG_FLAGS = ("-S", "-emit-llvm", "-O0", "-ffp-contract=off")
+
+
+def manifest_of(project: Path) -> dict[str, Any]:
+    return tomllib.loads((project / "acme.toml").read_text())
+
+
+def real_programs() -> list[Path]:
+    """The projects that scripts/fetch-programs has downloaded."""
+    return sorted(manifest.parent for manifest in DOWNLOADS.glob("*/acme.toml"))
+
+
+def build_through_c(tools: Path, module: Path, level: str, executable: Path) -> None:
+    source = write(executable.with_name("program.c"), run(tools / "iloc-to-c", module).stdout)
+    libraries = shlex.split(run(tools / "iloc-to-c", "--link-flags", module).stdout)
+    run("cc", level, source, *libraries, "-lm", "-o", executable)
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ class Benchmark:
     @classmethod
     def load(cls, name: str, kind: str = "train") -> Self:
         folder = BENCHMARKS / name
-        project = tomllib.loads((folder / "acme.toml").read_text())
+        project = manifest_of(folder)
         [source], [train] = project["sources"], project[kind]
         stdin = (folder / train["stdin"]).read_text() if "stdin" in train else ""
         return cls(name, folder / source, tuple(train.get("args", ())), stdin)
@@ -72,6 +89,14 @@ class Workshop:
         write(folder / "train.in", benchmark.stdin)
         write(folder / "acme.toml", f'[[train]]\nargs = {json.dumps(benchmark.args)}\nstdin = "train.in"\n')
         return folder
+
+    def compiled_project(self, benchmark: Benchmark) -> Path:
+        """The same in ILOC, which leaves the front end's time and memory out of a search's."""
+        return self.training_project(replace(benchmark, source=self.iloc(benchmark.source)))
+
+    def report(self, *arguments: object) -> dict[str, Any]:
+        """What a command of acme-drive prints under --json."""
+        return dict(json.loads(run(self.bin / "acme-drive", *arguments, "--json").stdout))
 
     def iloc(self, source: Path, *flags: str) -> Path:
         output = self.new_folder() / f"{source.stem}.iloc"
