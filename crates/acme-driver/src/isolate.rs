@@ -5,14 +5,11 @@ use crate::plan::{Plan, Selection, Step};
 use crate::program::{self, Program};
 use crate::run::{Detail, Reference, Scope};
 use crate::stop::Cancel;
-use crate::tools::{self, ToolFailure, failure_apart};
+use crate::tools::{self, ToolFailure, failure_apart, is_misfit};
 use anyhow::Result;
 use iloc::text::print_procedure;
 use std::fmt;
 use std::path::{Path, PathBuf};
-
-/// What a step says if it was written for other code than it gets, as when an earlier step has been left out.
-const MISFITS: [&str; 2] = ["has no procedure named", "the weights are for"];
 
 /// A miscompilation, narrowed down.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -47,13 +44,15 @@ pub fn isolate(
         let program = reference.program.through_steps(steps, cancel);
         failure_apart(program.and_then(|program| run(&program, detail))).map(Result::err)
     };
-    let is_misfit = |failure: &String| MISFITS.iter().any(|words| failure.contains(words));
     let symptom = |steps: &[Step], detail| anyhow::Ok(failure(steps, detail)?.filter(|failure| !is_misfit(failure)));
     let steps = plan.steps();
     match failure(&steps, Detail::Count)? {
         None => return Ok(None),
         Some(failure) if is_misfit(&failure) => {
-            return Err(ToolFailure(format!("the plan does not fit: {failure}")).into());
+            return Err(ToolFailure(format!(
+                "the plan does not fit; if the source has changed, search again: {failure}"
+            ))
+            .into());
         }
         Some(_) => reference.confirm(cancel)?,
     }

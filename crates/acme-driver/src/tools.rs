@@ -44,6 +44,11 @@ pub(crate) fn failure_apart<T>(result: Result<T>) -> Result<Result<T, String>> {
     }
 }
 
+/// Whether a step failed because it was written for other code, as after an edit or without an earlier step.
+pub(crate) fn is_misfit(failure: &str) -> bool {
+    ["has no procedure named", "the weights are for"].iter().any(|words| failure.contains(words))
+}
+
 /// Pipes ILOC through the executables of `steps`.
 pub fn apply(steps: &[Step], text: &[u8], cancel: &Cancel) -> Result<Vec<u8>> {
     let command = |step: &Step| {
@@ -74,15 +79,20 @@ pub(crate) fn pipe_named(
     limits: Limits,
     cancel: &Cancel,
 ) -> Result<Vec<u8>> {
-    let (output, messages) = (stream(&[])?, stream(&[])?);
+    let (output, mut messages) = (stream(&[])?, Vec::new());
     let (names, mut commands): (Vec<_>, Vec<_>) = commands.into_iter().unzip();
     for command in &mut commands {
-        command.stderr(messages.try_clone()?);
+        let own = stream(&[])?;
+        command.stderr(own.try_clone()?);
+        messages.push(own);
     }
     commands[0].stdin(stream(input)?);
     commands[names.len() - 1].stdout(output.try_clone()?);
     let exits = child::run(commands, limits, cancel)?;
-    let Some((name, exit)) = names.iter().zip(exits).find(|(_, exit)| *exit != Exit::Status(0)) else {
+    // Those after the first to fail only complain of their input.
+    let Some(((name, messages), exit)) =
+        names.iter().zip(messages).zip(exits).find(|(_, exit)| *exit != Exit::Status(0))
+    else {
         return contents(output);
     };
     let how = match exit {

@@ -1,4 +1,5 @@
-use super::{Desk, number, text};
+use super::{Desk, SAMPLE_C, number, text};
+use predicates::prelude::*;
 use predicates::str::contains;
 
 #[test]
@@ -49,4 +50,30 @@ fn minimize_keeps_the_score_and_only_passes_that_earn_it() {
     for index in 0..passes.len() {
         assert!(count(&[&passes[..index], &passes[index + 1..]].concat()) > number(&result["score"]), "{passes:?}");
     }
+}
+
+#[test]
+fn a_failed_pipeline_shows_only_its_first_failure() {
+    let failure = Desk::new().drive("apply weigh=9:1,dce,clean sample.iloc").failure();
+    failure.stderr(contains("for another program").and(contains("empty").not()));
+}
+
+#[test]
+fn a_saved_plan_outlives_an_edit() {
+    let desk = Desk::new();
+    let weights = desk.search("out", "--max-evals 5")["sequence"].to_string();
+    assert!(weights.contains("weigh="), "{weights}");
+    desk.write("names.plan", "{fill: peel; tally: sccp; *: dce}");
+    desk.write("edited.c", SAMPLE_C.replace("fill", "load").replace("return sum;", "return sum > 9 ? sum : rounds;"));
+    for plan in ["out/best.plan", "names.plan"] {
+        let printed = desk.shell(&format!("acme-drive apply {plan} edited.c 2> said | iloc-run"));
+        assert_eq!(printed, desk.shell("iloc-run sample.iloc"));
+        let said = desk.read("said");
+        assert!(said.contains("search again") && said.lines().count() == 1, "{said}");
+    }
+    assert_eq!(
+        desk.shell("acme-drive apply names.plan edited.c"),
+        desk.shell("acme-drive apply '{tally: sccp; *: dce}' edited.c")
+    );
+    desk.drive("minimize names.plan edited.c").success().stderr(contains("search again"));
 }

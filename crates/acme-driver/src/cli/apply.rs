@@ -2,11 +2,13 @@
 
 use super::program::ProgramFlags;
 use crate::explain;
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 use crate::program::Program;
 use crate::project::Project;
 use crate::run::{Detail, Reference};
+use crate::sequence::Catalog;
 use crate::stop::Cancel;
+use crate::tools::is_misfit;
 use anyhow::Result;
 use clap::Args;
 use std::io::IsTerminal;
@@ -44,8 +46,8 @@ impl Apply {
                 (project, program)
             }
         };
-        let steps = Plan::from_argument(&self.sequence, &project.catalog)?.steps();
-        let result = program.through_steps(&steps, cancel)?;
+        let plan = Plan::from_argument(&self.sequence, &project.catalog)?;
+        let (steps, result) = replay(&plan, &self.sequence, &project.catalog, &program, cancel)?;
         if self.diff {
             acme_cli::report(explain::diffs(&program, &steps, cancel)?.concat().trim_end());
         }
@@ -59,6 +61,33 @@ impl Apply {
         }
         acme_cli::write_stdout(result.text)
     }
+}
+
+/// The steps taken, and their result. A saved plan outlives edits to the source: its weights and its names only steer
+/// the passes, so those that no longer fit can go. In a plan that was typed, they are mistakes.
+pub(super) fn replay(
+    plan: &Plan,
+    argument: &str,
+    catalog: &Catalog,
+    program: &Program,
+    cancel: &Cancel,
+) -> Result<(Vec<Step>, Program)> {
+    let steps = plan.steps();
+    match program.through_steps(&steps, cancel) {
+        Err(error) if Plan::is_file(argument, catalog) && is_misfit(&error.to_string()) => {}
+        result => return Ok((steps, result?)),
+    }
+    super::warn(&format!(
+        "the program has changed since {argument} was made, so the weights and names that no longer fit are skipped; \
+         search again for the full gain"
+    ));
+    let (mut taken, mut program) = (Vec::new(), program.clone());
+    for part in &plan.0 {
+        let steps = Vec::from_iter(part.steps().into_iter().filter_map(|step| step.fitted_to(&program.module)));
+        program = program.through_steps(&steps, cancel)?;
+        taken.extend(steps);
+    }
+    Ok((taken, program))
 }
 
 /// Runs a program that has no counts, if it can be run.

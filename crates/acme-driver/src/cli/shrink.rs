@@ -1,5 +1,6 @@
 //! `acme-drive minimize` and `acme-drive isolate`, which both cut a sequence down.
 
+use super::apply::replay;
 use super::program::ProgramFlags;
 use crate::destination;
 use crate::isolate::isolate;
@@ -39,12 +40,18 @@ pub struct Minimize {
 
 impl Minimize {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
-        let Subject { sequence: original, path, json } = self.subject;
+        let Subject { sequence: argument, path, json } = self.subject;
         let project = self.program.open(&path)?;
-        let original = Plan::from_argument(&original, &project.catalog)?;
+        let original = Plan::from_argument(&argument, &project.catalog)?;
         let bench = Workbench::new(project, &self.scoring, 100.0, cancel)?;
         let reference = &bench.reference;
         reference.warnings.iter().for_each(|warning| super::warn(warning));
+        // Any other failure is told below, with what the engine knows of it.
+        let replayed = replay(&original, &argument, &reference.project.catalog, &reference.program, cancel);
+        let original = match failure_apart(replayed)? {
+            Ok((steps, _)) if steps != original.steps() => Plan::of_steps(&steps),
+            _ => original,
+        };
         let engine = bench.exact_engine()?.map_or_else(|| bench.engine(), Ok)?;
         let broken = |plan: &Plan| {
             let known =

@@ -6,8 +6,9 @@
 use super::{Assignment, Part, Plan};
 use crate::sequence::{PassId, Sequence};
 use crate::units::shell_line;
+use iloc::Module;
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +68,20 @@ impl Step {
 
     pub fn is_whole_module(&self) -> bool {
         self.pass().is_none_or(PassId::is_whole_module)
+    }
+
+    /// What is left of it for code that it may not have been made for.
+    pub fn fitted_to(mut self, module: &Module) -> Option<Step> {
+        if let Step::Pass(_, Selection::Only(names) | Selection::Except(names)) = &mut self {
+            let present: FxHashSet<_> = module.procedures.iter().map(|procedure| &procedure.name).collect();
+            names.retain(|name| present.contains(name));
+        }
+        match self {
+            Step::Weigh(weights) if iloc_passes::weigh::impose(&mut module.clone(), &weights).is_err() => None,
+            Step::Pass(_, Selection::Only(names)) if names.is_empty() => None,
+            Step::Pass(pass, Selection::Except(names)) if names.is_empty() => Some(pass.into()),
+            step => Some(step),
+        }
     }
 
     /// For its executable.

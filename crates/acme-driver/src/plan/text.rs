@@ -20,12 +20,16 @@ type Mistake<'a> = (&'a str, String);
 impl Plan {
     /// Reads what a user gave: a sequence, a plan, or the name of a file that ends in `.plan`.
     pub fn from_argument(argument: &str, catalog: &Catalog) -> Result<Plan> {
-        if !argument.ends_with(EXTENSION) || catalog.named(argument).is_some() {
+        if !Plan::is_file(argument, catalog) {
             return Plan::parse(argument, catalog);
         }
         let bytes = std::fs::read(argument).with_context(|| format!("cannot read {argument}"))?;
         let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
         read(&text, catalog).map_err(|(piece, why)| anyhow!("{argument}:{}: {why}", place(&text, piece)))
+    }
+
+    pub fn is_file(argument: &str, catalog: &Catalog) -> bool {
+        argument.ends_with(EXTENSION) && catalog.named(argument).is_none()
     }
 
     /// For a message: the text in backquotes, or if that is long, a description.
