@@ -1,3 +1,4 @@
+use acme_driver::cli::mark_compiler_flags;
 use acme_driver::stop::Cancel;
 use clap::{CommandFactory, Parser};
 
@@ -23,5 +24,5 @@ fn run(command: Extra, cancel: &Cancel) -> anyhow::Result<()> {
 }
 
 fn main() -> std::process::ExitCode {
-    acme_cli::main("acme-drive", || Cli::parse().run(run))
+    acme_cli::main("acme-drive", || Cli::parse_from(mark_compiler_flags(std::env::args_os())).run(run))
 }

@@ -1,6 +1,6 @@
 //! What a destination remembers of the search that wrote its files, so that they can be explained later.
 
-use crate::cli::Search;
+use crate::cli::{Search, mark_compiler_flags};
 use crate::destination::{self, KEPT_INPUT, RECORD, REPORT};
 use crate::search::{Report, RunGain};
 use crate::toolchain::NativeResult;
@@ -88,6 +88,7 @@ impl Record {
 impl Search {
     /// Parses what follows `acme-drive search`.
     pub fn from_arguments(arguments: &[String]) -> Result<Search, clap::Error> {
-        Search::try_parse_from(std::iter::once("acme-drive search").chain(arguments.iter().map(String::as_str)))
+        let words = std::iter::once("acme-drive search").chain(arguments.iter().map(String::as_str));
+        Search::try_parse_from(mark_compiler_flags(words))
     }
 }

@@ -32,7 +32,7 @@ pub struct Analyze {
     #[arg(long)]
     no_enumerate: bool,
     /// The folder for analysis.html and analysis.json [default: the enumeration's, or acme-out/NAME]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Print the analysis as one JSON object
     #[arg(long)]

@@ -171,3 +171,21 @@ fn a_program_of_several_files_needs_no_manifest() {
     desk.drive("search app/src/main.c 100").failure().stderr(predicates::str::contains("arguments go after `--`"));
     desk.drive("search app app/src/main.c").failure().stderr(predicates::str::contains("not both"));
 }
+
+#[test]
+fn compiler_flags_go_to_the_compiler_until_the_two_dashes() {
+    let desk = Desk::new();
+    desk.write("p/a.c", c_main(r#"printf("%ld %d %s", __STDC_VERSION__, (char)-1 + EXTRA, argv[1]);"#));
+    desk.write("extra.h", "#define EXTRA 1");
+    let flags = "-std=c99 -funsigned-char -Wall -g -L. -U X -include extra.h --cflag -fwrapv -O2";
+    desk.drive(&format!("search p {QUICK} {flags} -o out -- -fx"))
+        .success()
+        .stderr(contains("ACME does the optimizing"));
+    assert_eq!(desk.shell("out/best -fx"), "199901 256 -fx");
+    desk.drive("report out").success().stderr("");
+    assert_eq!(
+        desk.shell(&format!("acme-drive apply dce {flags} p -o a.iloc && iloc-run a.iloc -- y")),
+        "199901 256 y"
+    );
+    desk.drive("apply dce p -o p/a.c").failure().stderr(contains("a source file's name"));
+}

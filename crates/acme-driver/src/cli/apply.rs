@@ -4,12 +4,12 @@ use super::program::ProgramFlags;
 use crate::explain;
 use crate::plan::{Plan, Step};
 use crate::program::Program;
-use crate::project::Project;
+use crate::project::{Project, is_source};
 use crate::run::{Detail, Reference};
 use crate::sequence::Catalog;
 use crate::stop::Cancel;
 use crate::tools::is_misfit;
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -20,6 +20,9 @@ pub struct Apply {
     sequence: String,
     /// An ILOC or source file, or a project's folder [default: ILOC on standard input]
     file: Option<PathBuf>,
+    /// Write the ILOC here, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// Show the counts after each pass, on standard error; a program without counts is run once to get them
     #[arg(long)]
     explain: bool,
@@ -32,6 +35,9 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
+        if let Some(path) = self.out.as_ref().filter(|path| is_source(path)) {
+            bail!("will not write ILOC to {}, a source file's name", path.display());
+        }
         let (project, program) = match self.file.filter(|file| file.as_os_str() != "-") {
             Some(path) => {
                 let project = self.program.open(&path)?;
@@ -54,6 +60,9 @@ impl Apply {
         if self.explain {
             let stages = explain::count_stages(&observe(project, program, cancel)?, &steps, cancel)?;
             acme_cli::report(explain::table(&stages));
+        }
+        if let Some(path) = self.out.filter(|path| path.as_os_str() != "-") {
+            return std::fs::write(&path, result.text).with_context(|| format!("cannot write {}", path.display()));
         }
         // On a terminal, the code would scroll what was asked for out of sight.
         if (self.diff || self.explain) && std::io::stdout().is_terminal() {

@@ -11,7 +11,7 @@ mod shrink;
 mod time;
 
 pub use enumerate::enumerate_showing_progress;
-pub use program::ProgramFlags;
+pub use program::{ProgramFlags, mark_compiler_flags};
 pub use search::Search;
 
 use crate::sequence::Catalog;

@@ -3,6 +3,7 @@
 use crate::project::{LimitsEntry, MANIFEST, Manifest, Project, RunEntry, is_source};
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 #[derive(Args, Clone)]
@@ -43,9 +44,56 @@ pub struct ProgramFlags {
     /// A library to link
     #[arg(short = 'l', value_name = "NAME")]
     library: Vec<String>,
+    /// Any other flag for the compiler; the usual ones, such as -fwrapv, -std=c11 and -Wall, need no --cflag
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    cflag: Vec<String>,
     /// The program's arguments
     #[arg(last = true)]
     args: Vec<String>,
+}
+
+/// Compiler flags that go on with a value, those of them whose value is a path, and those that stand alone.
+const FLAG_STARTS: [&str; 6] = ["-f", "-W", "-m", "-U", "-std=", "--std="];
+const PATH_FLAGS: [&str; 5] = ["-L", "-include", "-isystem", "-iquote", "-idirafter"];
+const WHOLE_FLAGS: [&str; 9] =
+    ["-w", "-g", "-g3", "-ggdb", "-ansi", "-pedantic", "-pedantic-errors", "-pthread", "-cpp"];
+
+/// Puts `--cflag` before each compiler flag, which clap would take for a run of short options.
+pub fn mark_compiler_flags(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
+    let (mut arguments, mut marked) = (arguments.into_iter().map(Into::into), Vec::<OsString>::new());
+    while let Some(argument) = arguments.next() {
+        let word = argument.to_str().unwrap_or_default().to_owned();
+        let continues = |start: &&str| word.len() > start.len() && word.starts_with(start);
+        let mut next = || arguments.next().unwrap_or_default().display().to_string();
+        let flags = match PATH_FLAGS.iter().find(|flag| word.starts_with(**flag)) {
+            _ if word == "--" || word == "--cflag" => {
+                marked.push(argument);
+                marked.extend(arguments.by_ref().take(if word == "--" { usize::MAX } else { 1 }));
+                continue;
+            }
+            Some(&flag) => {
+                let path = absolute(if word == flag { next() } else { word[flag.len()..].into() }.as_ref());
+                if flag == "-L" { vec![format!("-L{path}")] } else { vec![flag.into(), path] }
+            }
+            None if word == "-U" => vec![word + &next()],
+            None if FLAG_STARTS.iter().any(continues) || WHOLE_FLAGS.contains(&&*word) || is_level(&word) => vec![word],
+            None => {
+                marked.push(argument);
+                continue;
+            }
+        };
+        marked.extend(flags.iter().map(|flag| format!("--cflag={flag}").into()));
+    }
+    marked
+}
+
+fn is_level(flag: &str) -> bool {
+    flag.starts_with("-O")
+}
+
+/// The compiler runs in the project's folder, which need not be this one.
+fn absolute(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
 }
 
 fn parse_source(text: &str) -> Result<PathBuf, &'static str> {
@@ -60,6 +108,9 @@ impl ProgramFlags {
 
     /// Opens `path` with these flags. Where neither they nor a manifest give the program input, it gets ours.
     pub fn open(self, path: &Path) -> Result<Project> {
+        if let Some(level) = self.cflag.iter().find(|flag| is_level(flag)) {
+            super::warn(&format!("{level} is ignored, since ACME does the optimizing; --objective says what for"));
+        }
         let has_manifest =
             path.join(MANIFEST).exists() || path.extension().is_some_and(|extension| extension == "toml");
         let inherits_input = self.stdin.is_none() && !has_manifest;
@@ -81,12 +132,11 @@ impl ProgramFlags {
             options: self.presets.0,
             ..RunEntry::default()
         };
-        // The compiler runs in the project's folder, which need not be this one.
-        let include = |folder: PathBuf| format!("-I{}", std::path::absolute(&folder).unwrap_or(folder).display());
+        let includes = self.include.iter().map(|folder| format!("-I{}", absolute(folder)));
         let defines = self.define.into_iter().map(|definition| format!("-D{definition}"));
         Manifest {
             sources: self.sources,
-            flags: self.include.into_iter().map(include).chain(defines).collect(),
+            flags: includes.chain(defines).chain(self.cflag.into_iter().filter(|flag| !is_level(flag))).collect(),
             libraries: self.library,
             dialect: self.dialect,
             train: vec![run],

@@ -93,7 +93,7 @@ pub struct Isolate {
     #[command(flatten)]
     subject: Subject,
     /// The folder for the ILOC before and after the fault [default: acme-out/NAME]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     program: ProgramFlags,

@@ -43,7 +43,7 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u8).range(1..=63))]
     pub length: u8,
     /// The folder for the space [default: acme-out/NAME]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Take the N passes that occur most often in hill climbers' winners
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..))]

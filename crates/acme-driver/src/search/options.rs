@@ -59,7 +59,7 @@ impl Scoring {
 #[command(mut_arg("objective", |arg| arg.default_value_if("toolchain", ArgPredicate::IsPresent, "time")))]
 pub struct Options {
     /// The folder for the results and the database [default: acme-out/NAME]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Deliver only best.iloc and best.c, and build no executable of them
     #[arg(long)]
