@@ -189,3 +189,11 @@ fn compiler_flags_go_to_the_compiler_until_the_two_dashes() {
     );
     desk.drive("apply dce p -o p/a.c").failure().stderr(contains("a source file's name"));
 }
+
+#[test]
+fn the_summary_ends_with_the_warnings() {
+    let desk = Desk::new();
+    desk.write("usage.c", c_main(r#"fputs("usage: a FILE", stderr); return 2;"#));
+    let summary = desk.shell(&format!("acme-drive search usage.c {QUICK} --no-native"));
+    assert!(summary.lines().last().unwrap().contains("exits with status 2"), "{summary}");
+}

@@ -113,7 +113,8 @@ impl fmt::Display for Report {
             write!(out, "  sequence     {}\n{toolchain}", verdict.sequence)?;
         } else if !Plan::is_plain_sequence(&verdict.sequence) && verdict.pipeline.len() > LONGEST_PIPELINE {
             let (steps, file) = (verdict.pipeline.split(" | ").count(), self.folder.join(BEST_PLAN));
-            writeln!(out, "  plan         {steps} steps, which `acme-drive apply {} FILE` replays", file.display())?;
+            writeln!(out, "  plan         {steps} steps, which `acme-drive apply {} PATH` replays", file.display())?;
+            writeln!(out, "               (PATH is what was searched: the file, or the project's folder)")?;
         } else {
             let pipeline = if verdict.sequence.is_empty() { "(no pass)" } else { &verdict.pipeline };
             writeln!(out, "  pipeline     {pipeline}")?;
@@ -156,6 +157,9 @@ impl fmt::Display for Report {
         match verdict.verified {
             true => writeln!(out, "The winner was run and verified: it does what the unoptimized program does."),
             false => writeln!(out, "UNVERIFIED: the program was never run."),
-        }
+        }?;
+        // They have scrolled away by now, and may put all of the above in doubt.
+        let mut gists = self.warnings.iter().filter_map(|warning| warning.lines().next());
+        gists.try_for_each(|gist| writeln!(out, "Warning: {gist}"))
     }
 }
