@@ -1,9 +1,10 @@
 //! ILOC in both of its forms.
 
 use crate::plan::Step;
+use crate::project::is_iloc;
 use crate::stop::Cancel;
 use crate::tools::{self, ToolFailure};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use iloc::Module;
 use std::io::Read;
 use std::path::Path;
@@ -26,7 +27,15 @@ impl Program {
         }
         .with_context(|| format!("cannot read {name}"))?;
         let dialect = dialect.map(str::parse).transpose().map_err(anyhow::Error::msg)?;
-        let module = acme_cli::parse_module(&name, &text, dialect)?;
+        let module = acme_cli::parse_module(&name, &text, dialect).map_err(|error| {
+            let kinds = "C (.c), Fortran (.f, .f90 and the like), LLVM IR (.ll) or ILOC";
+            let advice = format!("{name} is not {kinds}; name such a file, or a project's folder");
+            match path.is_none_or(is_iloc) {
+                true => error,
+                false if text.contains(&0) => anyhow!("{advice}"),
+                false => anyhow!("{advice}\nRead as ILOC: {error}"),
+            }
+        })?;
         // Printing records the dialect, so that the filters need no flag.
         Ok(if dialect.is_some() { Program::print(module) } else { Program { text, module } })
     }

@@ -197,3 +197,17 @@ fn the_summary_ends_with_the_warnings() {
     let summary = desk.shell(&format!("acme-drive search usage.c {QUICK} --no-native"));
     assert!(summary.lines().last().unwrap().contains("exits with status 2"), "{summary}");
 }
+
+#[test]
+fn a_first_try_at_a_project_is_shown_the_way() {
+    let desk = Desk::new();
+    desk.write("p/src/main.c", "#include \"answer.h\"\nint main(void) { return ANSWER; }");
+    desk.write("p/include/answer.h", "#define ANSWER 0");
+    desk.write("p/Makefile", "CFLAGS = -Iinclude\n");
+    desk.drive("search p/Makefile").failure().stderr(contains("is not C (.c)").and(contains("Makefile:1:")));
+    desk.drive("search /bin/true").failure().stderr(contains("is not C (.c)").and(contains("ELF").not()));
+    desk.drive("init p").success().stderr(contains("Did not read Makefile"));
+    desk.drive("search p/src/main.c").failure().stderr(contains("p/acme.toml is not read").and(contains("-I DIR")));
+    desk.write("p/acme.toml", "libraries = ['-lm']");
+    desk.drive(&format!("search p {QUICK} --no-native")).success();
+}

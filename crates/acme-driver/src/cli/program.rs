@@ -111,6 +111,16 @@ impl ProgramFlags {
         if let Some(level) = self.cflag.iter().find(|flag| is_level(flag)) {
             super::warn(&format!("{level} is ignored, since ACME does the optimizing; --objective says what for"));
         }
+        if is_source(path)
+            && let Some(folder) = path.ancestors().find(|folder| folder.join(MANIFEST).exists())
+        {
+            let name = if folder == "" { Path::new(".") } else { folder };
+            let (manifest, name) = (folder.join(MANIFEST), name.display());
+            super::warn(&format!(
+                "{} is not read when files are named; to use it, name its folder, `{name}`",
+                manifest.display()
+            ));
+        }
         let has_manifest =
             path.join(MANIFEST).exists() || path.extension().is_some_and(|extension| extension == "toml");
         let inherits_input = self.stdin.is_none() && !has_manifest;

@@ -16,10 +16,13 @@ args = []
 # outputs = ["result.bin"]      # files to compare; without this, all that the program writes
 # ignore = ["^Elapsed time"]    # output lines that change from run to run
 
-# The winner is also checked, and its gain measured, on these.
+# The winner is also checked, and its gain measured, on these. They take the same keys, and inherit none.
 # [[test]]
 # args = []
+# ignore = ["^Elapsed time"]    # each run needs its own
 "#;
+
+const BUILD_FILES: [&str; 5] = ["GNUmakefile", "Makefile", "makefile", "CMakeLists.txt", "meson.build"];
 
 /// Flags that change what a source means, and whether their value is a path.
 const FLAGS_WITH_VALUES: &[(&str, bool)] = &[
@@ -56,7 +59,12 @@ pub fn init(folder: &Path) -> Result<Vec<String>> {
             import(path, &root, &mut manifest, &mut notes).with_context(|| path.display().to_string())?;
             notes.push(format!("Took the sources and flags from {}.", path.display()));
         }
-        None => (manifest.sources, manifest.flags) = find_program(folder)?,
+        None => {
+            (manifest.sources, manifest.flags) = find_program(folder)?;
+            notes.extend(BUILD_FILES.iter().find(|name| folder.join(name).exists()).map(|name| {
+                format!("Did not read {name}: copy its -D and -I flags to `flags`, and its -l flags to `libraries`.")
+            }));
+        }
     }
     let main = regex_lite::Regex::new(r"(?m)^(\w+\s+)?main\s*\(")?;
     let defines_main = |source: &&PathBuf| {

@@ -19,7 +19,7 @@ use crate::program::Program;
 use crate::sequence::{Catalog, Definition};
 use crate::stop::Cancel;
 use crate::{tools, units};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -95,7 +95,8 @@ impl Project {
         let (limits, fallback) = (given.limits.unwrap_or_default(), manifest.limits.unwrap_or_default());
         let time = units::duration(limits.seconds.or(fallback.seconds).unwrap_or(DEFAULT_SECONDS));
         let memory = units::parse_bytes(limits.memory.or(fallback.memory).as_deref().unwrap_or(DEFAULT_MEMORY));
-        let libraries = manifest.libraries.iter().chain(&given.libraries).map(|library| format!("-l{library}"));
+        let as_flag = |name: &String| if name.starts_with('-') { name.clone() } else { format!("-l{name}") };
+        let libraries = manifest.libraries.iter().chain(&given.libraries).map(as_flag);
         Ok(Project {
             name,
             folder: folder.into(),
@@ -123,7 +124,11 @@ impl Project {
             false => source.clone(),
         };
         command.current_dir(Path::new(".").join(&self.folder)).args(&self.flags).args(self.sources.iter().map(plain));
-        Program::parse(tools::pipe(vec![command], &[], Limits::TOOL, cancel)?)
+        let advise = |error: anyhow::Error| match error.to_string().contains("' file not found") {
+            true => anyhow!("{error}\nName the header's folder with -I DIR, or in `flags` in {MANIFEST}."),
+            false => error,
+        };
+        Program::parse(tools::pipe(vec![command], &[], Limits::TOOL, cancel).map_err(advise)?)
     }
 
     /// Gives the training run our own standard input, if [`Project::inherits_input`] and the program has a use for it.
