@@ -53,6 +53,10 @@ impl Sum {
             let (factor, name) = if names.contains(&factor.trim()) { (name, factor) } else { (factor, name) };
             let name = if name.trim() == "speed" { TERMS[OPERATIONS] } else { name.trim() };
             let Some(term) = names.iter().position(|&term| term == name) else {
+                ensure!(
+                    name != "time",
+                    "ACME's own passes are scored by counts; for native time, add --toolchain llvm"
+                );
                 bail!("`{name}` is not one of {}{}", names.join(", "), suggestion(name, names.iter().copied()));
             };
             if let Some(objective) = term.checked_sub(OWN).map(|at| &own[at]) {

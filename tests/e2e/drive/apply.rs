@@ -77,3 +77,14 @@ fn a_saved_plan_outlives_an_edit() {
     );
     desk.drive("minimize names.plan edited.c").success().stderr(contains("search again"));
 }
+
+#[test]
+fn letters_that_look_like_a_name_are_spelled_out() {
+    let desk = Desk::new();
+    for (word, passes) in [("gvn", "awz,sccvn,clean"), ("dce,vrp", "sccvn,reassoc,peel"), ("pel", "peel,gcse,pre")] {
+        desk.drive(&format!("apply {word} sample.iloc")).success().stderr(contains(passes));
+    }
+    for word in ["cdp", ":gvn", "gcse"] {
+        desk.drive(&format!("apply {word} sample.iloc")).success().stderr("");
+    }
+}

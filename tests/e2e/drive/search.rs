@@ -140,6 +140,7 @@ fn bad_options_are_refused_before_any_work() {
         ("--length 0", "length"),
         ("--execution-percent 101", "percentage"),
         ("--objective sise", "did you mean `size`?"),
+        ("--objective time", "--toolchain llvm"),
         ("--weights nosuch=2", "nosuch"),
         ("--memory-limit lots", "not a size"),
         ("--population 4 --elite 4", "elite"),

@@ -52,7 +52,7 @@ impl Apply {
                 (project, program)
             }
         };
-        let plan = Plan::from_argument(&self.sequence, &project.catalog)?;
+        let plan = super::read_plan(&self.sequence, &project.catalog)?;
         let (steps, result) = replay(&plan, &self.sequence, &project.catalog, &program, cancel)?;
         if self.diff {
             acme_cli::report(explain::diffs(&program, &steps, cancel)?.concat().trim_end());

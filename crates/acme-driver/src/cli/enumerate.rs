@@ -37,6 +37,7 @@ impl Enumerate {
 }
 
 pub fn enumerate_showing_progress(project: Project, options: &Options, quiet: bool, cancel: &Cancel) -> Result<Report> {
+    super::warn_of_letters(options.passes.as_deref(), &project.catalog);
     let display = RefCell::new(Display::new(quiet));
     enumerate(project, options, cancel, move |event| {
         let mut display = display.borrow_mut();

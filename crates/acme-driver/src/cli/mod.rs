@@ -14,6 +14,7 @@ pub use enumerate::enumerate_showing_progress;
 pub use program::{ProgramFlags, mark_compiler_flags};
 pub use search::Search;
 
+use crate::plan::Plan;
 use crate::sequence::Catalog;
 use crate::stop::{Cancel, Interrupted, Stop};
 use anyhow::Result;
@@ -134,6 +135,17 @@ pub fn write_json(value: &impl serde::Serialize) -> Result<()> {
 
 fn write_report(report: &(impl serde::Serialize + ToString), as_json: bool) -> Result<()> {
     if as_json { write_json(report) } else { acme_cli::write_stdout(report.to_string()) }
+}
+
+/// [`Plan::from_argument`], with a warning of letters that may have been meant as a name.
+fn read_plan(argument: &str, catalog: &Catalog) -> Result<Plan> {
+    let plan = Plan::from_argument(argument, catalog)?;
+    warn_of_letters(Some(argument), catalog);
+    Ok(plan)
+}
+
+fn warn_of_letters(passes: Option<&str>, catalog: &Catalog) {
+    catalog.doubts(passes.unwrap_or_default()).iter().for_each(|doubt| warn(doubt));
 }
 
 pub fn warn(text: &str) {

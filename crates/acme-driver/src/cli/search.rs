@@ -54,6 +54,9 @@ impl Search {
     pub(super) fn run(mut self, stop: &Stop) -> Result<()> {
         let names_stream = self.program.stdin.as_ref().is_some_and(|path| path.starts_with("/dev") || !path.is_file());
         let project = self.program.open(&self.path)?;
+        if self.options.toolchain.is_none() {
+            super::warn_of_letters(self.options.passes.as_deref(), &project.catalog);
+        }
         if let Some(shard) = self.shard {
             let parent = self.options.out.take().unwrap_or_else(|| destination::default_for(&project.name));
             project.ensure_not_overwritten(&parent)?;

@@ -42,7 +42,7 @@ impl Minimize {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let Subject { sequence: argument, path, json } = self.subject;
         let project = self.program.open(&path)?;
-        let original = Plan::from_argument(&argument, &project.catalog)?;
+        let original = super::read_plan(&argument, &project.catalog)?;
         let bench = Workbench::new(project, &self.scoring, 100.0, cancel)?;
         let reference = &bench.reference;
         reference.warnings.iter().for_each(|warning| super::warn(warning));
@@ -103,7 +103,7 @@ impl Isolate {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let Subject { sequence, path, json } = self.subject;
         let mut project = self.program.open(&path)?;
-        let sequence = Plan::from_argument(&sequence, &project.catalog)?;
+        let sequence = super::read_plan(&sequence, &project.catalog)?;
         let folder = self.out.unwrap_or_else(|| destination::default_for(&project.name));
         let program = project.load(cancel)?;
         project.adopt_input(&program)?;

@@ -5,6 +5,9 @@ use crate::units::suggestion;
 use anyhow::{Result, anyhow, bail, ensure};
 use iloc_passes::PAPER;
 
+/// What books and other compilers call passes, and our letters happen to spell.
+const FOREIGN_NAMES: &str = "adce constprop copyprop cse cvp dae dead gcm gvn lsr scev slp sra ssa svn tre vrp";
+
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     passes: Sequence,
@@ -69,6 +72,19 @@ impl Catalog {
             passes.extend(self.expand(word)?.0);
         }
         Ok(Sequence(passes))
+    }
+
+    /// A warning for each word of `text` that is read as letters, but looks like a name.
+    pub fn doubts(&self, text: &str) -> Vec<String> {
+        let doubt = |word: &str| {
+            let is_near = |pass: &PassId| word.len() > 2 && strsim::damerau_levenshtein(word, pass.name()) == 1;
+            let looks_like_name = FOREIGN_NAMES.split(' ').any(|name| name == word) || self.passes.iter().any(is_near);
+            let passes: Sequence = word.chars().map(|letter| self.lettered(letter)).collect::<Option<_>>()?;
+            (looks_like_name && self.named(word).is_none()).then(|| {
+                format!("no pass is called `{word}`, so it is read as `:{word}`, the letters of {passes}; `acme-drive --help` lists the passes")
+            })
+        };
+        Catalog::words(text).filter_map(doubt).collect()
     }
 
     /// A list's name, or letters.
