@@ -243,6 +243,6 @@ test("a toolchain's search is shown like any other, and gives its Makefile", asy
   await see(page, "#verdict", "Verified");
   await see(page, "#sequence", "whole");
   assert.ok(Number(await page.innerText("#ratio")) < 0.5);
-  assert.equal(await downloaded(page, "Makefile"), read("acme-out/padded-llvm/best.mk"));
+  assert.equal(await downloaded(page, "Makefile"), read("acme-out/padded-llvm-size/best.mk"));
   assert.match(await downloaded(page, "Report"), /distinct modules built/);
 });

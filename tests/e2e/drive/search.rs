@@ -167,3 +167,13 @@ fn counts_that_cannot_be_kept_are_renewed_by_a_run() {
     let real = format!("acme-drive apply {} sample.iloc | iloc-run -- 100 2>&1 >/dev/null", "p".repeat(40));
     assert!(desk.shell(&real).replace(',', "").contains(&report["found"].to_string()), "{report}");
 }
+
+#[test]
+fn no_objective_silently_replaces_the_winner_of_another() {
+    let desk = Desk::new();
+    let search = |flags| desk.json(&format!("search sample.iloc --passes sd --length 2 --no-native --json {flags}"));
+    search("");
+    assert_eq!(search("--objective size")["warnings"], serde_json::json!([]));
+    assert!(desk.path("acme-out/sample/best.iloc").exists() && desk.path("acme-out/sample-size/best.iloc").exists());
+    assert!(search("--weights mult=9")["warnings"].to_string().contains("replaces the winner for `operations`"));
+}

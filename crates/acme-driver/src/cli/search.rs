@@ -2,7 +2,6 @@
 
 use super::program::ProgramFlags;
 use super::progress::Display;
-use crate::destination;
 use crate::project::Project;
 use crate::record::Record;
 use crate::search::{Event, Options, search};
@@ -58,7 +57,7 @@ impl Search {
             super::warn_of_letters(self.options.passes.as_deref(), &project.catalog);
         }
         if let Some(shard) = self.shard {
-            let parent = self.options.out.take().unwrap_or_else(|| destination::default_for(&project.name));
+            let parent = self.options.destination(&project);
             project.ensure_not_overwritten(&parent)?;
             (self.options.out, self.options.seed) = (Some(shard.folder(&parent)), shard.seed(self.options.seed));
         }

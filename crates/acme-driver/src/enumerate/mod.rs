@@ -42,7 +42,7 @@ pub struct Options {
     /// Passes in a sequence
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u8).range(1..=63))]
     pub length: u8,
-    /// The folder for the space [default: acme-out/NAME]
+    /// The folder for the space [default: acme-out/NAME, or NAME-size and so on]
     #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Take the N passes that occur most often in hill climbers' winners
@@ -108,7 +108,7 @@ pub fn enumerate(project: Project, options: &Options, cancel: &Cancel, observer:
         let sequences = (passes as f64).powi(length as i32);
         return Err(TooLarge(format!("it has about {sequences:.1e} sequences, and the most is 1.8e19")).into());
     }
-    let folder = options.out.clone().unwrap_or_else(|| destination::default_for(&project.name));
+    let folder = options.out.clone().unwrap_or_else(|| options.scoring.folder_for(&project.name));
     let folder = options.shard.map_or(folder.clone(), |shard| shard.folder(&folder));
     let stored = Space::held_in(&folder)?;
 

@@ -49,6 +49,15 @@ impl Scoring {
         Objective::parse(&self.objective, self.weights.as_deref(), program.module.dialect, &project.objectives)
     }
 
+    /// The default destination. Each objective but speed has its own, so that none replaces another's results.
+    pub fn folder_for(&self, name: &str) -> PathBuf {
+        let objective = self.objective.replace(' ', "");
+        match ["operations", "speed", "time"].contains(&&*objective) {
+            true => destination::default_for(name),
+            false => destination::default_for(&format!("{name}-{objective}")),
+        }
+    }
+
     pub fn jobs(&self) -> usize {
         self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
     }
@@ -58,7 +67,7 @@ impl Scoring {
 #[derive(Parser, Clone, Debug)]
 #[command(mut_arg("objective", |arg| arg.default_value_if("toolchain", ArgPredicate::IsPresent, "time")))]
 pub struct Options {
-    /// The folder for the results and the database [default: acme-out/NAME]
+    /// The folder for the results and the database [default: acme-out/NAME, or NAME-size and so on]
     #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Deliver only best.iloc and best.c, and build no executable of them
@@ -140,7 +149,7 @@ impl Options {
     pub fn destination(&self, project: &Project) -> PathBuf {
         let toolchain = self.toolchain.as_ref().and_then(|choice| Path::new(choice).file_stem());
         let suffix = toolchain.map_or(String::new(), |name| format!("-{}", name.display()));
-        self.out.clone().unwrap_or_else(|| destination::default_for(&format!("{}{suffix}", project.name)))
+        self.out.clone().unwrap_or_else(|| self.scoring.folder_for(&format!("{}{suffix}", project.name)))
     }
 
     pub fn open_toolchain(&self, project: &Project) -> Result<Option<Toolchain>> {

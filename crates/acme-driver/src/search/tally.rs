@@ -6,6 +6,7 @@ use crate::database::{Database, Description, Saved, Writer};
 use crate::engine::Virtual;
 use crate::objective::Objective;
 use crate::own::Standing;
+use crate::record::Record;
 use crate::sequence::{Alphabet, PassId, Sequence};
 use crate::stop::Cancel;
 use acme_search::{Algorithm, Candidate, Ending, Evaluator, Known, Progress, Score};
@@ -54,6 +55,11 @@ impl<'s, 'a> Tally<'s, 'a> {
         objective: String,
         standard: Option<Score>,
     ) -> Result<Self> {
+        if let Some(earlier) = Record::read(&searcher.folder).ok().filter(|it| it.result.objective != objective) {
+            let (folder, earlier) = (searcher.folder.display(), earlier.result.objective);
+            let text = format!("this search replaces the winner for `{earlier}` in {folder}");
+            searcher.journal.tell(Event::Warning(&text));
+        }
         let settings = describe(searcher.options, &searcher.alphabet, &searcher.settings);
         let description = Description { key, program: searcher.program.clone(), objective, settings };
         let database = Database::create(&searcher.folder)?;
