@@ -1,6 +1,6 @@
 //! The folder that a search writes to.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::fs::{File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -32,6 +32,20 @@ pub const FAULT: &str = "fault-";
 pub fn default_for(name: &str) -> PathBuf {
     let safe = |c: char| if c.is_alphanumeric() || "-_+".contains(c) { c } else { '_' };
     Path::new(DEFAULT_PARENT).join(name.chars().map(safe).take(60).collect::<String>())
+}
+
+/// `path`, unless it lacks `file` and a destination just below it, or in its `acme-out`, has that.
+pub fn locate(path: &Path, file: &str) -> Result<PathBuf> {
+    let folders = [path.into(), path.join(DEFAULT_PARENT)].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let mut found = Vec::from_iter(folders.map(|entry| entry.path()).filter(|folder| folder.join(file).exists()));
+    found.sort();
+    let names = Vec::from_iter(found.iter().map(|folder| folder.display().to_string())).join(", ");
+    if found.is_empty() || path.join(file).exists() {
+        return Ok(path.into());
+    }
+    ensure!(found.len() == 1, "{} holds several searches; name one of {names}", path.display());
+    acme_cli::report(format_args!("using {names}"));
+    Ok(found.remove(0))
 }
 
 /// Whether ACME wrote it, so that it is no part of a project that it lies in.

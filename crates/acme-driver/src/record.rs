@@ -4,7 +4,7 @@ use crate::cli::{Search, mark_compiler_flags};
 use crate::destination::{self, KEPT_INPUT, RECORD, REPORT};
 use crate::search::{Report, RunGain};
 use crate::toolchain::NativeResult;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -64,9 +64,8 @@ impl Record {
 
     pub fn read(folder: &Path) -> Result<Record> {
         let path = folder.join(RECORD);
-        let text = std::fs::read(&path).with_context(|| {
-            format!("{} holds no finished search; give the folder that `search` wrote to", folder.display())
-        })?;
+        ensure!(path.exists(), "{} holds no finished search; give the folder that `search` wrote to", folder.display());
+        let text = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         serde_json::from_slice(&text).with_context(|| format!("{} is damaged; search again", path.display()))
     }
 

@@ -16,6 +16,7 @@ mod stages;
 
 pub use examples::{examples, unpack};
 
+use acme_driver::destination::{self, RECORD};
 use acme_driver::stop::Cancel;
 use anyhow::Result;
 use std::path::PathBuf;
@@ -48,7 +49,7 @@ impl Command {
             Command::Gui { path, port, no_open } => {
                 server::serve(api::Api::new(path.as_deref())?, port.unwrap_or(0), !no_open, cancel)
             }
-            Command::Report { folder } => report::write(&folder, cancel),
+            Command::Report { folder } => report::write(&destination::locate(&folder, RECORD)?, cancel),
         }
     }
 }

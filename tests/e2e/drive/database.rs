@@ -93,3 +93,15 @@ fn a_file_that_is_no_database_is_left_alone() {
     desk.drive("search sample.iloc --out out").failure().stderr(contains("cannot open the database"));
     assert!(desk.read("out/acme.db").starts_with("my notes"));
 }
+
+#[test]
+fn the_destination_is_found_from_above_and_listed_in_short_lines() {
+    let desk = Desk::new();
+    desk.drive("report .").failure().stderr(predicates::str::ends_with("that `search` wrote to\n"));
+    desk.drive("search sample.iloc --max-evals 5 --no-native").success();
+    desk.drive("report acme-out").success().stdout("acme-out/sample/report.html\n");
+    let list = desk.shell("acme-drive db .");
+    assert!(list.contains("a plan") && list.lines().all(|line| line.len() < 120), "{list}");
+    desk.search("other", "--passes d --length 1");
+    desk.drive("report .").failure().stderr(contains("./acme-out/sample, ./other"));
+}

@@ -1,6 +1,8 @@
 //! `acme-drive db`
 
 use crate::database::{Database, Row, Summary};
+use crate::destination::{DATABASE, locate};
+use crate::plan::Plan;
 use crate::units::grouped;
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
@@ -60,13 +62,15 @@ impl Db {
     pub fn run(self) -> Result<()> {
         match self.action.or(self.list.map(Action::List)) {
             Some(Action::List(List { path, json })) => {
-                let searches = Database::open(&path)?.searches()?;
+                let searches = Database::open(&locate(&path, DATABASE)?)?.searches()?;
                 if json { super::write_json(&searches) } else { acme_cli::write_stdout(list(&searches)) }
             }
-            Some(Action::Export { path, format }) => match export(&Database::open(&path)?, format) {
-                Err(error) if is_closed_pipe(&error) => Ok(()),
-                result => result,
-            },
+            Some(Action::Export { path, format }) => {
+                match export(&Database::open(&locate(&path, DATABASE)?)?, format) {
+                    Err(error) if is_closed_pipe(&error) => Ok(()),
+                    result => result,
+                }
+            }
             Some(Action::Merge { into, from }) => {
                 let sources = from.iter().map(|path| Database::open(path)).collect::<Result<Vec<_>>>()?;
                 let mut database = if into.is_file() { Database::open(&into) } else { Database::create(&into) }?;
@@ -82,8 +86,8 @@ impl Db {
 fn list(searches: &[Summary]) -> String {
     let entry = |summary: &Summary| {
         let Summary { search, started, description, finished, evaluations, best, sequence } = summary;
-        let best =
-            best.zip(sequence.as_ref()).map(|(best, sequence)| format!(", best {}: {sequence}", grouped(best as u64)));
+        let sequence = sequence.as_deref().map(Plan::abbreviate);
+        let best = best.zip(sequence).map(|(best, sequence)| format!(", best {}: {sequence}", grouped(best as u64)));
         format!(
             "search {search}  {started}  {}  {}  key {:.8}{}\n  {}\n  {} evaluations{}\n",
             description.program.escape_debug(),

@@ -3,6 +3,7 @@
 use crate::database::Database;
 use crate::destination::{self, DATABASE, KEPT_INPUT, RECORD, REPORT, SPACE};
 use crate::enumerate::{Report, Space};
+use crate::plan::Plan;
 use crate::record::Record;
 use crate::shard::Shard;
 use crate::units::{grouped, ratio};
@@ -91,7 +92,7 @@ impl Merge {
             result.objective,
             grouped(result.best),
             ratio(result.best, result.standard),
-            result.sequence,
+            Plan::abbreviate(&result.sequence),
             grouped(evaluations),
             grouped(added),
             result.files.join(", "),

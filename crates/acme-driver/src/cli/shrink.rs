@@ -110,8 +110,9 @@ impl Isolate {
         let mut reference = Reference::unrun(project, program, 1)?;
         reference.observe(Detail::Count, cancel)?;
         let fault = isolate(&reference, &sequence, &folder, 1, cancel)?;
-        let fault =
-            fault.with_context(|| format!("there is nothing to isolate: `{sequence}` does not break the program"))?;
+        let fault = fault.with_context(|| {
+            format!("there is nothing to isolate: {} does not break the program", sequence.in_brief())
+        })?;
         if json { super::write_json(&fault) } else { acme_cli::write_stdout(format!("{fault}\n\n{}", fault.diff)) }
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 const WEIGH: &str = "weigh=";
 const EXTENSION: &str = ".plan";
 const LONGEST_QUOTED: usize = 400;
+const LONGEST_LISTED: usize = 80;
 /// Aligning takes time and memory by the product of two lengths.
 const MOST_PASSES: usize = 2000;
 
@@ -37,6 +38,15 @@ impl Plan {
         match self.to_string() {
             text if text.len() <= LONGEST_QUOTED => format!("`{text}`"),
             _ => format!("a plan of {} steps", self.steps().len()),
+        }
+    }
+
+    /// For a summary that has a `--json` form: a plan's text, unless it would fill lines.
+    pub fn abbreviate(text: &str) -> &str {
+        if Plan::is_plain_sequence(text) || text.len() <= LONGEST_LISTED {
+            text
+        } else {
+            "a plan, which --json gives in full"
         }
     }
 
