@@ -1,6 +1,7 @@
 //! How far a search has come, as the page shows it.
 
 use acme_driver::Stop;
+use acme_driver::database::{Curve, History, improve};
 use acme_driver::search::{Event, Status};
 use acme_driver::stop::Interrupted;
 use anyhow::Result;
@@ -14,6 +15,7 @@ pub struct Job {
     pub stop: Option<Stop>,
     phase: String,
     status: Status,
+    improvements: Vec<(u64, u64)>,
     searching_since: Option<Instant>,
     searched_for: Duration,
     messages: Vec<Message>,
@@ -34,7 +36,8 @@ impl Job {
     pub fn observe(&mut self, event: Event) {
         match event {
             Event::Phase(name) => (self.phase, self.searching_since) = (name.into(), Some(Instant::now())),
-            Event::Evaluated { status, .. } => {
+            Event::Evaluated { status, score, .. } => {
+                score.into_iter().for_each(|score| improve(&mut self.improvements, status.evaluations, score.cost));
                 self.status.clone_from(status);
                 self.searched_for = self.searching_since.map_or(Duration::ZERO, |since| since.elapsed());
             }
@@ -57,6 +60,12 @@ impl Job {
             }
         }
         .into();
+    }
+
+    /// Its curve, from its first score until it ends.
+    pub fn live_curve(&self, history: &History) -> Option<Curve> {
+        let is_live = self.stop.is_some() && !self.improvements.is_empty();
+        history.latest_with(self.status.evaluations, &self.improvements).filter(|_| is_live)
     }
 
     pub fn describe(&self) -> Value {

@@ -36,7 +36,7 @@ pub struct Session {
     view: Mutex<View>,
 }
 
-/// The destination that the page shows. The graph is read from its database, for a live search as for an old one.
+/// The destination that the page shows. The graph is read from its database, but for the search under way.
 #[derive(Default)]
 struct View {
     folder: Option<PathBuf>,
@@ -115,7 +115,14 @@ impl Session {
         if state["base"].is_null() {
             state["base"] = json!(current.and_then(Record::base));
         }
-        state["curves"] = json!(latest.map_or(Vec::new(), |curve| view.history.under(&curve.description.key)));
+        let live = lock(&self.job).live_curve(&view.history);
+        let mut curves = latest.map_or(Vec::new(), |curve| view.history.under(&curve.description.key));
+        if let Some(live) = &live
+            && let Some(stored) = curves.iter_mut().find(|it| it.description.settings == live.description.settings)
+        {
+            *stored = live;
+        }
+        state["curves"] = json!(curves);
         state["latest"] = json!(latest.map(|curve| &curve.description.settings));
         state["stored"] = view.history.curves().iter().map(|curve| curve.evaluations).sum::<u64>().into();
         state["result"] = json!(record.map(|record| record.result));

@@ -3,7 +3,7 @@
 mod history;
 mod writer;
 
-pub use history::{Curve, History};
+pub use history::{Curve, History, improve};
 pub use writer::{Saved, Writer};
 
 use crate::destination::DATABASE;
