@@ -16,7 +16,6 @@ pub use growth::TooLarge;
 pub use report::Report;
 pub use space::{About, Space};
 
-use crate::destination;
 use crate::engine::Virtual;
 use crate::project::Project;
 use crate::search::{ByPosition, Scoring};

@@ -58,7 +58,7 @@ impl<'s, 'a> Tally<'s, 'a> {
         if let Some(earlier) = Record::read(&searcher.folder).ok().filter(|it| it.result.objective != objective) {
             let (folder, earlier) = (searcher.folder.display(), earlier.result.objective);
             let text = format!("this search replaces the winner for `{earlier}` in {folder}");
-            searcher.journal.tell(Event::Warning(&text));
+            searcher.journal.tell(Event::Note(&text));
         }
         let settings = describe(searcher.options, &searcher.alphabet, &searcher.settings);
         let description = Description { key, program: searcher.program.clone(), objective, settings };
