@@ -61,8 +61,8 @@ fn a_failed_pipeline_shows_only_its_first_failure() {
 #[test]
 fn a_saved_plan_outlives_an_edit() {
     let desk = Desk::new();
-    let weights = desk.search("out", "--max-evals 5")["sequence"].to_string();
-    assert!(weights.contains("weigh="), "{weights}");
+    desk.search("out", "--max-evals 40");
+    assert!(desk.read("out/best.plan").contains("weigh="));
     desk.write("names.plan", "{fill: peel; tally: sccp; *: dce}");
     desk.write("edited.c", SAMPLE_C.replace("fill", "load").replace("return sum;", "return sum > 9 ? sum : rounds;"));
     for plan in ["out/best.plan", "names.plan"] {
