@@ -1,6 +1,5 @@
-use acme_driver::cli::mark_compiler_flags;
 use acme_driver::stop::Cancel;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 type Cli = acme_driver::cli::Cli<Extra>;
 
@@ -24,5 +23,5 @@ fn run(command: Extra, cancel: &Cancel) -> anyhow::Result<()> {
 }
 
 fn main() -> std::process::ExitCode {
-    acme_cli::main("acme-drive", || Cli::parse_from(mark_compiler_flags(std::env::args_os())).run(run))
+    acme_cli::main("acme-drive", || Cli::from_arguments().run(run))
 }

@@ -187,6 +187,7 @@ fn compiler_flags_go_to_the_compiler_until_the_two_dashes() {
         desk.shell(&format!("acme-drive apply dce {flags} p -o a.iloc && iloc-run a.iloc -- y")),
         "199901 256 y"
     );
+    desk.drive("init p -fwrapv").failure().stderr(contains("--cflag").not());
     desk.drive("apply dce p -o p/a.c").failure().stderr(contains("a source file's name"));
 }
 

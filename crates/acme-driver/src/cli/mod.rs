@@ -11,14 +11,15 @@ mod shrink;
 mod time;
 
 pub use enumerate::enumerate_showing_progress;
-pub use program::{ProgramFlags, mark_compiler_flags};
+pub use program::ProgramFlags;
+pub(crate) use program::mark_compiler_flags;
 pub use search::Search;
 
 use crate::plan::Plan;
 use crate::sequence::Catalog;
 use crate::stop::{Cancel, Interrupted, Stop};
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::path::PathBuf;
@@ -75,6 +76,14 @@ fn sequence_help() -> String {
 }
 
 impl<Extra: Subcommand> Cli<Extra> {
+    /// Parses this process's arguments, with compiler flags if its command takes them.
+    pub fn from_arguments() -> Self {
+        let (arguments, all) = (Vec::from_iter(std::env::args_os()), Self::command());
+        let command = arguments.get(1).and_then(|name| all.find_subcommand(name));
+        let compiles = command.is_some_and(|command| command.get_arguments().any(|flag| flag.get_id() == "cflag"));
+        Self::parse_from(if compiles { mark_compiler_flags(arguments) } else { arguments })
+    }
+
     /// `run_extra` carries out the commands of crates that build on this one.
     pub fn run(self, run_extra: impl FnOnce(Extra, &Cancel) -> Result<()>) -> Result<ExitCode> {
         report_only_the_first_panic();
