@@ -246,3 +246,15 @@ test("a toolchain's search is shown like any other, and gives its Makefile", asy
   assert.equal(await downloaded(page, "Makefile"), read("acme-out/padded-llvm-size/best.mk"));
   assert.match(await downloaded(page, "Report"), /distinct modules built/);
 });
+
+test("the graph is live under an objective of one's own", async (t) => {
+  const manifest = "[objectives.lines]\ncommand = 'wc -l'\n";
+  const { url } = await serve(t, { "p/fmin.iloc": FMIN, "p/acme.toml": manifest }, "p");
+  const page = await open(t, browser, url);
+  await page.getByLabel("Objective").fill("lines");
+  await page.getByLabel("Algorithm").selectOption("random");
+  await page.getByLabel("Maximum evaluations").fill("100000000");
+  await press(page, "Start");
+  await see(page, "#runs", /after [1-9]/);
+  await see(page, "#phase", "searching");
+});

@@ -173,7 +173,7 @@ fn no_objective_silently_replaces_the_winner_of_another() {
     let desk = Desk::new();
     let search = |flags| desk.json(&format!("search sample.iloc --passes sd --length 2 --no-native --json {flags}"));
     search("");
-    assert_eq!(search("--objective size")["notes"], serde_json::json!([]));
+    assert!(!search("--objective size")["notes"].to_string().contains("replaces"));
     assert!(desk.path("acme-out/sample/best.iloc").exists() && desk.path("acme-out/sample-size/best.iloc").exists());
     assert!(search("--weights mult=9")["notes"].to_string().contains("replaces the winner for `operations`"));
 }

@@ -81,7 +81,10 @@ impl Catalog {
             let looks_like_name = FOREIGN_NAMES.split(' ').any(|name| name == word) || self.passes.iter().any(is_near);
             let passes: Sequence = word.chars().map(|letter| self.lettered(letter)).collect::<Option<_>>()?;
             (looks_like_name && self.named(word).is_none()).then(|| {
-                format!("no pass is called `{word}`, so it is read as `:{word}`, the letters of {passes}; `acme-drive --help` lists the passes")
+                format!(
+                    "no pass is called `{word}`, so it is read as `:{word}`, the letters of {passes}; \
+                     `acme-drive --help` lists the passes"
+                )
             })
         };
         Catalog::words(text).filter_map(doubt).collect()
