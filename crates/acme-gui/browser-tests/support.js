@@ -19,6 +19,9 @@ const executables = path.resolve(
 );
 const env = { ...process.env, PATH: executables + path.delimiter + process.env.PATH };
 
+// Each test adds a listener that removes its folder.
+process.setMaxListeners(0);
+
 export const FMIN = fs.readFileSync(path.join(root, "benchmarks/fmin/fmin.iloc"), "utf8");
 
 export function launchBrowser() {
