@@ -1,5 +1,5 @@
 use acme_driver::stop::Cancel;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 type Cli = acme_driver::cli::Cli<Extra>;
 
@@ -23,5 +23,5 @@ fn run(command: Extra, cancel: &Cancel) -> anyhow::Result<()> {
 }
 
 fn main() -> std::process::ExitCode {
-    acme_cli::main("acme-drive", || Cli::parse().run(run))
+    acme_cli::main("acme-drive", || Cli::from_arguments().run(run))
 }

@@ -32,7 +32,7 @@ pub struct Analyze {
     #[arg(long)]
     no_enumerate: bool,
     /// The folder for analysis.html and analysis.json [default: the enumeration's, or acme-out/NAME]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Print the analysis as one JSON object
     #[arg(long)]
@@ -59,7 +59,7 @@ impl Analyze {
             (self.of_space(&space, &workers)?, self.out.clone().unwrap_or(beside))
         } else {
             let project = self.program.clone().open(&self.path)?;
-            let folder = self.out.clone().unwrap_or_else(|| destination::default_for(&project.name));
+            let folder = self.out.clone().unwrap_or_else(|| self.scoring.folder_for(&project.name));
             (self.of_program(project, &folder, &workers)?, folder)
         };
         let (json, page) = (serde_json::to_string(&analysis)? + "\n", report::page(&analysis));

@@ -1,4 +1,5 @@
-use super::{Desk, number, text};
+use super::{Desk, SAMPLE_C, number, text};
+use predicates::prelude::*;
 use predicates::str::contains;
 
 #[test]
@@ -48,5 +49,42 @@ fn minimize_keeps_the_score_and_only_passes_that_earn_it() {
     assert!(number(&result["score"]) <= count(&["mmmaxxoossddnn"]));
     for index in 0..passes.len() {
         assert!(count(&[&passes[..index], &passes[index + 1..]].concat()) > number(&result["score"]), "{passes:?}");
+    }
+}
+
+#[test]
+fn a_failed_pipeline_shows_only_its_first_failure() {
+    let failure = Desk::new().drive("apply weigh=9:1,dce,clean sample.iloc").failure();
+    failure.stderr(contains("for another program").and(contains("empty").not()));
+}
+
+#[test]
+fn a_saved_plan_outlives_an_edit() {
+    let desk = Desk::new();
+    desk.search("out", "--max-evals 40");
+    assert!(desk.read("out/best.plan").contains("weigh="));
+    desk.write("names.plan", "{fill: peel; tally: sccp; *: dce}");
+    desk.write("edited.c", SAMPLE_C.replace("fill", "load").replace("return sum;", "return sum > 9 ? sum : rounds;"));
+    for plan in ["out/best.plan", "names.plan"] {
+        let printed = desk.shell(&format!("acme-drive apply {plan} edited.c 2> said | iloc-run"));
+        assert_eq!(printed, desk.shell("iloc-run sample.iloc"));
+        let said = desk.read("said");
+        assert!(said.contains("search again") && said.lines().count() == 1, "{said}");
+    }
+    assert_eq!(
+        desk.shell("acme-drive apply names.plan edited.c"),
+        desk.shell("acme-drive apply '{tally: sccp; *: dce}' edited.c")
+    );
+    desk.drive("minimize names.plan edited.c").success().stderr(contains("search again"));
+}
+
+#[test]
+fn letters_that_look_like_a_name_are_spelled_out() {
+    let desk = Desk::new();
+    for (word, passes) in [("gvn", "awz,sccvn,clean"), ("dce,vrp", "sccvn,reassoc,peel"), ("pel", "peel,gcse,pre")] {
+        desk.drive(&format!("apply {word} sample.iloc")).success().stderr(contains(passes));
+    }
+    for word in ["cdp", ":gvn", "gcse"] {
+        desk.drive(&format!("apply {word} sample.iloc")).success().stderr("");
     }
 }

@@ -171,3 +171,44 @@ fn a_program_of_several_files_needs_no_manifest() {
     desk.drive("search app/src/main.c 100").failure().stderr(predicates::str::contains("arguments go after `--`"));
     desk.drive("search app app/src/main.c").failure().stderr(predicates::str::contains("not both"));
 }
+
+#[test]
+fn compiler_flags_go_to_the_compiler_until_the_two_dashes() {
+    let desk = Desk::new();
+    desk.write("p/a.c", c_main(r#"printf("%ld %d %s", __STDC_VERSION__, (char)-1 + EXTRA, argv[1]);"#));
+    desk.write("extra.h", "#define EXTRA 1");
+    let flags = "-std=c99 -funsigned-char -Wall -g -L. -U X -include extra.h --cflag -fwrapv -O2";
+    desk.drive(&format!("search p {QUICK} {flags} -o out -- -fx"))
+        .success()
+        .stderr(contains("ACME does the optimizing"));
+    assert_eq!(desk.shell("out/best -fx"), "199901 256 -fx");
+    desk.drive("report out").success().stderr("");
+    assert_eq!(
+        desk.shell(&format!("acme-drive apply dce {flags} p -o a.iloc && iloc-run a.iloc -- y")),
+        "199901 256 y"
+    );
+    desk.drive("init p -fwrapv").failure().stderr(contains("--cflag").not());
+    desk.drive("apply dce p -o p/a.c").failure().stderr(contains("a source file's name"));
+}
+
+#[test]
+fn the_summary_ends_with_the_warnings() {
+    let desk = Desk::new();
+    desk.write("usage.c", c_main(r#"fputs("usage: a FILE", stderr); return 2;"#));
+    let summary = desk.shell(&format!("acme-drive search usage.c {QUICK} --no-native"));
+    assert!(summary.lines().last().unwrap().contains("exits with status 2"), "{summary}");
+}
+
+#[test]
+fn a_first_try_at_a_project_is_shown_the_way() {
+    let desk = Desk::new();
+    desk.write("p/src/main.c", "#include \"answer.h\"\nint main(void) { return ANSWER; }");
+    desk.write("p/include/answer.h", "#define ANSWER 0");
+    desk.write("p/Makefile", "CFLAGS = -Iinclude\n");
+    desk.drive("search p/Makefile").failure().stderr(contains("is not C (.c)").and(contains("Makefile:1:")));
+    desk.drive("search /bin/true").failure().stderr(contains("is not C (.c)").and(contains("ELF").not()));
+    desk.drive("init p").success().stderr(contains("Did not read Makefile"));
+    desk.drive("search p/src/main.c").failure().stderr(contains("p/acme.toml is not read").and(contains("-I DIR")));
+    desk.write("p/acme.toml", "libraries = ['-lm']");
+    desk.drive(&format!("search p {QUICK} --no-native")).success();
+}

@@ -140,6 +140,7 @@ fn bad_options_are_refused_before_any_work() {
         ("--length 0", "length"),
         ("--execution-percent 101", "percentage"),
         ("--objective sise", "did you mean `size`?"),
+        ("--objective time", "--toolchain llvm"),
         ("--weights nosuch=2", "nosuch"),
         ("--memory-limit lots", "not a size"),
         ("--population 4 --elite 4", "elite"),
@@ -165,4 +166,14 @@ fn counts_that_cannot_be_kept_are_renewed_by_a_run() {
     assert_eq!(report["settled_without_running"], 0);
     let real = format!("acme-drive apply {} sample.iloc | iloc-run -- 100 2>&1 >/dev/null", "p".repeat(40));
     assert!(desk.shell(&real).replace(',', "").contains(&report["found"].to_string()), "{report}");
+}
+
+#[test]
+fn no_objective_silently_replaces_the_winner_of_another() {
+    let desk = Desk::new();
+    let search = |flags| desk.json(&format!("search sample.iloc --passes sd --length 2 --no-native --json {flags}"));
+    search("");
+    assert!(!search("--objective size")["notes"].to_string().contains("replaces"));
+    assert!(desk.path("acme-out/sample/best.iloc").exists() && desk.path("acme-out/sample-size/best.iloc").exists());
+    assert!(search("--weights mult=9")["notes"].to_string().contains("replaces the winner for `operations`"));
 }

@@ -2,12 +2,14 @@
 
 use super::program::ProgramFlags;
 use crate::explain;
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 use crate::program::Program;
-use crate::project::Project;
+use crate::project::{Project, is_source};
 use crate::run::{Detail, Reference};
+use crate::sequence::Catalog;
 use crate::stop::Cancel;
-use anyhow::Result;
+use crate::tools::is_misfit;
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -18,6 +20,9 @@ pub struct Apply {
     sequence: String,
     /// An ILOC or source file, or a project's folder [default: ILOC on standard input]
     file: Option<PathBuf>,
+    /// Write the ILOC here, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// Show the counts after each pass, on standard error; a program without counts is run once to get them
     #[arg(long)]
     explain: bool,
@@ -30,6 +35,9 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
+        if let Some(path) = self.out.as_ref().filter(|path| is_source(path)) {
+            bail!("will not write ILOC to {}, a source file's name", path.display());
+        }
         let (project, program) = match self.file.filter(|file| file.as_os_str() != "-") {
             Some(path) => {
                 let project = self.program.open(&path)?;
@@ -44,8 +52,8 @@ impl Apply {
                 (project, program)
             }
         };
-        let steps = Plan::from_argument(&self.sequence, &project.catalog)?.steps();
-        let result = program.through_steps(&steps, cancel)?;
+        let plan = super::read_plan(&self.sequence, &project.catalog)?;
+        let (steps, result) = replay(&plan, &self.sequence, &project.catalog, &program, cancel)?;
         if self.diff {
             acme_cli::report(explain::diffs(&program, &steps, cancel)?.concat().trim_end());
         }
@@ -53,12 +61,42 @@ impl Apply {
             let stages = explain::count_stages(&observe(project, program, cancel)?, &steps, cancel)?;
             acme_cli::report(explain::table(&stages));
         }
+        if let Some(path) = self.out.filter(|path| path.as_os_str() != "-") {
+            return std::fs::write(&path, result.text).with_context(|| format!("cannot write {}", path.display()));
+        }
         // On a terminal, the code would scroll what was asked for out of sight.
         if (self.diff || self.explain) && std::io::stdout().is_terminal() {
             return Ok(());
         }
         acme_cli::write_stdout(result.text)
     }
+}
+
+/// The steps taken, and their result. A saved plan outlives edits to the source: its weights and its names only steer
+/// the passes, so those that no longer fit can go. In a plan that was typed, they are mistakes.
+pub(super) fn replay(
+    plan: &Plan,
+    argument: &str,
+    catalog: &Catalog,
+    program: &Program,
+    cancel: &Cancel,
+) -> Result<(Vec<Step>, Program)> {
+    let steps = plan.steps();
+    match program.through_steps(&steps, cancel) {
+        Err(error) if Plan::is_file(argument, catalog) && is_misfit(&error.to_string()) => {}
+        result => return Ok((steps, result?)),
+    }
+    super::warn(&format!(
+        "the program has changed since {argument} was made, so the weights and names that no longer fit are skipped; \
+         search again for the full gain"
+    ));
+    let (mut taken, mut program) = (Vec::new(), program.clone());
+    for part in &plan.0 {
+        let steps = Vec::from_iter(part.steps().into_iter().filter_map(|step| step.fitted_to(&program.module)));
+        program = program.through_steps(&steps, cancel)?;
+        taken.extend(steps);
+    }
+    Ok((taken, program))
 }
 
 /// Runs a program that has no counts, if it can be run.

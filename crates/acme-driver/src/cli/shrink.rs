@@ -1,5 +1,6 @@
 //! `acme-drive minimize` and `acme-drive isolate`, which both cut a sequence down.
 
+use super::apply::replay;
 use super::program::ProgramFlags;
 use crate::destination;
 use crate::isolate::isolate;
@@ -39,12 +40,18 @@ pub struct Minimize {
 
 impl Minimize {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
-        let Subject { sequence: original, path, json } = self.subject;
+        let Subject { sequence: argument, path, json } = self.subject;
         let project = self.program.open(&path)?;
-        let original = Plan::from_argument(&original, &project.catalog)?;
+        let original = super::read_plan(&argument, &project.catalog)?;
         let bench = Workbench::new(project, &self.scoring, 100.0, cancel)?;
         let reference = &bench.reference;
         reference.warnings.iter().for_each(|warning| super::warn(warning));
+        // Any other failure is told below, with what the engine knows of it.
+        let replayed = replay(&original, &argument, &reference.project.catalog, &reference.program, cancel);
+        let original = match failure_apart(replayed)? {
+            Ok((steps, _)) if steps != original.steps() => Plan::of_steps(&steps),
+            _ => original,
+        };
         let engine = bench.exact_engine()?.map_or_else(|| bench.engine(), Ok)?;
         let broken = |plan: &Plan| {
             let known =
@@ -86,7 +93,7 @@ pub struct Isolate {
     #[command(flatten)]
     subject: Subject,
     /// The folder for the ILOC before and after the fault [default: acme-out/NAME]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     program: ProgramFlags,
@@ -96,15 +103,16 @@ impl Isolate {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let Subject { sequence, path, json } = self.subject;
         let mut project = self.program.open(&path)?;
-        let sequence = Plan::from_argument(&sequence, &project.catalog)?;
+        let sequence = super::read_plan(&sequence, &project.catalog)?;
         let folder = self.out.unwrap_or_else(|| destination::default_for(&project.name));
         let program = project.load(cancel)?;
         project.adopt_input(&program)?;
         let mut reference = Reference::unrun(project, program, 1)?;
         reference.observe(Detail::Count, cancel)?;
         let fault = isolate(&reference, &sequence, &folder, 1, cancel)?;
-        let fault =
-            fault.with_context(|| format!("there is nothing to isolate: `{sequence}` does not break the program"))?;
+        let fault = fault.with_context(|| {
+            format!("there is nothing to isolate: {} does not break the program", sequence.in_brief())
+        })?;
         if json { super::write_json(&fault) } else { acme_cli::write_stdout(format!("{fault}\n\n{}", fault.diff)) }
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 const WEIGH: &str = "weigh=";
 const EXTENSION: &str = ".plan";
 const LONGEST_QUOTED: usize = 400;
+const LONGEST_LISTED: usize = 80;
 /// Aligning takes time and memory by the product of two lengths.
 const MOST_PASSES: usize = 2000;
 
@@ -20,7 +21,7 @@ type Mistake<'a> = (&'a str, String);
 impl Plan {
     /// Reads what a user gave: a sequence, a plan, or the name of a file that ends in `.plan`.
     pub fn from_argument(argument: &str, catalog: &Catalog) -> Result<Plan> {
-        if !argument.ends_with(EXTENSION) || catalog.named(argument).is_some() {
+        if !Plan::is_file(argument, catalog) {
             return Plan::parse(argument, catalog);
         }
         let bytes = std::fs::read(argument).with_context(|| format!("cannot read {argument}"))?;
@@ -28,11 +29,24 @@ impl Plan {
         read(&text, catalog).map_err(|(piece, why)| anyhow!("{argument}:{}: {why}", place(&text, piece)))
     }
 
+    pub fn is_file(argument: &str, catalog: &Catalog) -> bool {
+        argument.ends_with(EXTENSION) && catalog.named(argument).is_none()
+    }
+
     /// For a message: the text in backquotes, or if that is long, a description.
     pub fn in_brief(&self) -> String {
         match self.to_string() {
             text if text.len() <= LONGEST_QUOTED => format!("`{text}`"),
             _ => format!("a plan of {} steps", self.steps().len()),
+        }
+    }
+
+    /// For a summary that has a `--json` form: a plan's text, unless it would fill lines.
+    pub fn abbreviate(text: &str) -> &str {
+        if Plan::is_plain_sequence(text) || text.len() <= LONGEST_LISTED {
+            text
+        } else {
+            "a plan, which --json gives in full"
         }
     }
 
