@@ -58,7 +58,7 @@ impl Stages {
             reference.observe(Detail::Profile, cancel)?;
         }
         let mut stages = Stages { reference, objective, known: Vec::new() };
-        stages.push(None, explain::first_stage(&stages.reference)?, cancel)?;
+        stages.known.push(stages.measure(None, explain::first_stage(&stages.reference)?, cancel)?);
         Ok(stages)
     }
 
@@ -78,17 +78,26 @@ impl Stages {
                 continue;
             }
             self.known.truncate(index + 1);
-            let next = explain::next_stage(&self.reference, &self.known[index].program, step, cancel);
-            self.push(
-                Some(step.clone()),
-                next.with_context(|| format!("at pass {}, {}", index + 1, step.name()))?,
-                cancel,
-            )?;
+            self.known.push(self.after(&self.known[index], index, step, cancel)?);
         }
         Ok(&self.known[..=steps.len()])
     }
 
-    fn push(&mut self, step: Option<Step>, program: Program, cancel: &Cancel) -> Result<()> {
+    pub fn unoptimized(&self) -> &Stage {
+        &self.known[0]
+    }
+
+    /// The stage that the step at `index` makes of `before`. It is not remembered.
+    pub fn after(&self, before: &Stage, index: usize, step: &Step, cancel: &Cancel) -> Result<Stage> {
+        let next = explain::next_stage(&self.reference, &before.program, step, cancel);
+        self.measure(
+            Some(step.clone()),
+            next.with_context(|| format!("at pass {}, {}", index + 1, step.name()))?,
+            cancel,
+        )
+    }
+
+    fn measure(&self, step: Option<Step>, program: Program, cancel: &Cancel) -> Result<Stage> {
         let (mut total, mut total_cost) = (Measure::default(), self.objective.own_cost(&program.module, cancel)?);
         let procedures = program.module.procedures.iter().zip(iloc_estimate::static_entries(&program.module));
         let measure = |(procedure, entries)| {
@@ -102,7 +111,6 @@ impl Stages {
         };
         let (measures, counts) = procedures.map(measure).unzip();
         total.score = self.objective.score(total_cost).cost;
-        self.known.push(Stage { step, program, total, measures, counts });
-        Ok(())
+        Ok(Stage { step, program, total, measures, counts })
     }
 }

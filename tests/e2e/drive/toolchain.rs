@@ -109,8 +109,8 @@ fn fortran_compiles_in_the_order_of_its_modules_and_gets_our_input() {
     let report = desk.shell("echo 21 | acme-drive search p --toolchain llvm --objective size --max-evals 1 --json");
     let report: Value = serde_json::from_str(&report).unwrap();
     assert!(number(&report["best"]) < number(&report["standard"]), "{report}");
-    assert_eq!(desk.shell("echo 4 | acme-out/p-llvm/best").trim(), "8");
-    desk.assert_recipe_rebuilds("p", "acme-out/p-llvm");
+    assert_eq!(desk.shell("echo 4 | acme-out/p-llvm-size/best").trim(), "8");
+    desk.assert_recipe_rebuilds("p", "acme-out/p-llvm-size");
 }
 
 #[test]

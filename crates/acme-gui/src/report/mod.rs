@@ -3,9 +3,10 @@
 mod progress;
 
 use crate::form::command_line;
-use crate::stages::{Stage, Stages};
+use crate::stages::{Measure, Stage, Stages};
 use acme_driver::database::{Database, History};
 use acme_driver::destination::{self, KEPT_INPUT, REPORT};
+use acme_driver::plan::Step;
 use acme_driver::record::{Outcome, Record};
 use acme_driver::stop::{Cancel, Interrupted};
 use acme_driver::units::{grouped, ratio};
@@ -83,17 +84,23 @@ fn contributions(record: &Record, folder: &Path, cancel: &Cancel) -> Result<Stri
     let input = Some(folder.join(KEPT_INPUT)).filter(|path| path.exists());
     let project = search.project(input).context("put the program back, or search again")?;
     let sequence = acme_driver::Plan::parse(&result.sequence, &project.catalog)?.steps();
-    let mut stages = Stages::new(project, &search.options.scoring, cancel)?;
+    let stages = Stages::new(project, &search.options.scoring, cancel)?;
     let is_steady = stages.reference().steady;
-    let stages = stages.of(&sequence, cancel)?;
-    let (first, last) = (&stages[0], &stages[sequence.len()]);
+    // A plan may have a hundred steps, so only the latest stage is kept whole.
+    let (first, mut latest) = (stages.unoptimized(), None);
+    let mut totals = vec![(None, first.total)];
+    for (index, step) in sequence.iter().enumerate() {
+        let stage = stages.after(latest.as_ref().unwrap_or(first), index, step, cancel)?;
+        totals.push((Some(step), latest.insert(stage).total));
+    }
+    let last = latest.as_ref().unwrap_or(first);
     ensure!(
         !is_steady || (first.total.score, last.total.score) == (result.unoptimized, result.best),
         "the program, its input or ACME has changed since the search; search again"
     );
     let order = "Each pass is credited with the change at its own step. One that gains little may be there for what \
                  it lets a later one do.";
-    Ok(section("What each pass contributed", &(by_pass(stages, result) + &paragraph("note", order)))
+    Ok(section("What each pass contributed", &(by_pass(&totals, result) + &paragraph("note", order)))
         + &section("What each procedure contributed", &by_procedure(first, last, result)))
 }
 
@@ -107,15 +114,15 @@ fn savings(scores: &[(u64, u64)]) -> impl Iterator<Item = (Cell, Cell)> {
     })
 }
 
-fn by_pass(stages: &[Stage], result: &Outcome) -> String {
-    let earlier = std::iter::once(&stages[0]).chain(stages);
-    let scores: Vec<_> = earlier.zip(stages).map(|(before, after)| (before.total.score, after.total.score)).collect();
-    let rows = stages.iter().zip(&scores).zip(savings(&scores)).map(|((stage, &(before, after)), (saved, bar))| {
-        let (name, summary) =
-            stage.step.as_ref().map_or(("(input)".into(), "Unoptimized"), |step| (step.label(), step.summary()));
-        let (name, summary) = (Cell::Code(name), Cell::Text(summary.into()));
-        [name, summary, Cell::count(stage.total.size), Cell::count(after), Cell::change(before, after), saved, bar]
-    });
+fn by_pass(totals: &[(Option<&Step>, Measure)], result: &Outcome) -> String {
+    let earlier = std::iter::once(&totals[0]).chain(totals);
+    let scores: Vec<_> = earlier.zip(totals).map(|((_, before), (_, after))| (before.score, after.score)).collect();
+    let rows =
+        totals.iter().zip(&scores).zip(savings(&scores)).map(|(((step, total), &(before, after)), (saved, bar))| {
+            let (name, summary) = step.map_or(("(input)".into(), "Unoptimized"), |step| (step.label(), step.summary()));
+            let (name, summary) = (Cell::Code(name), Cell::Text(summary.into()));
+            [name, summary, Cell::count(total.size), Cell::count(after), Cell::change(before, after), saved, bar]
+        });
     table(["Pass", "What it does", "Size", &result.objective, "Change", "Saved", ""], &rows.collect::<Vec<_>>())
 }
 
