@@ -11,6 +11,12 @@ use iloc::{BlockId, Flags, Inst, Name, Op, Procedure, Reg, RegMap};
 use iloc_analysis::{Cfg, Frequencies, Lists, Loops, Memory, UnionFind, live_out};
 use std::cmp::Reverse;
 
+/// A round may merge only one of several copies of a value, so there could be as many rounds as copies.
+const MOST_ROUNDS: usize = 64;
+/// A register that is written while more of its family than this are live is not merged, or the pairs that interfere
+/// would grow with the square of the procedure.
+const MOST_LIVE_RELATIVES: usize = 256;
+
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
     if !procedure.insts().any(|inst| inst.op == Op::Copy) {
         return false;
@@ -36,7 +42,7 @@ pub fn marked_copies(procedure: &mut Procedure) {
 fn coalesce(procedure: &mut Procedure, cfg: &Cfg, heat: impl Fn(BlockId) -> u32, chosen: impl Fn(&Inst) -> bool) {
     // Calls read Carr's stack pointer without naming it.
     let pinned = procedure.blocks[0].insts.iter().find(|inst| inst.op == Op::StackPointer).map(|inst| inst.dst);
-    loop {
+    for _ in 0..MOST_ROUNDS {
         let mut copies: Vec<(Reverse<u32>, Reg, Reg)> = Vec::with_capacity(64);
         for &block in cfg.order() {
             let found = procedure[block].insts.iter().filter(|inst| inst.op == Op::Copy && chosen(inst));
@@ -48,10 +54,12 @@ fn coalesce(procedure: &mut Procedure, cfg: &Cfg, heat: impl Fn(BlockId) -> u32,
         }
         copies.sort_by_key(|&(heat, ..)| heat);
         let related = Related::new(procedure, copies.iter().map(|&(_, from, to)| (from, to)));
-        let (interference, at_copies) = related.interference(procedure, cfg);
-        let mut classes = Classes::new(interference);
+        let Interference { neighbours, at_copies, is_crowded } = related.interference(procedure, cfg);
+        let mut classes = Classes::new(neighbours);
         let dense = |reg: Reg| related.dense[reg];
-        let merged = copies.iter().filter(|&&(_, from, to)| classes.merge(dense(from), dense(to))).count();
+        let ends = copies.iter().map(|&(_, from, to)| (dense(from), dense(to)));
+        let known = ends.filter(|(from, to)| !is_crowded[from.index()] && !is_crowded[to.index()]);
+        let merged = known.filter(|&(from, to)| classes.merge(from, to)).count();
         if merged == 0 {
             return;
         }
@@ -93,6 +101,16 @@ fn keep_best_names(procedure: &mut Procedure, merges: impl Iterator<Item = (Reg,
     }
 }
 
+/// Among the dense registers of [`Related`].
+struct Interference {
+    /// By register, those that it interferes with.
+    neighbours: Lists<Reg>,
+    /// For each pair found at a copy: the copy's two ends, and the other register.
+    at_copies: Vec<[Reg; 3]>,
+    /// By register, whether it has too many neighbours to list.
+    is_crowded: Vec<bool>,
+}
+
 /// The registers that copies mention, numbered densely. Only two that a chain of copies joins could ever merge, so
 /// only interference within such a *family* is recorded.
 struct Related {
@@ -123,11 +141,10 @@ impl Related {
         Some(self.dense[reg]).filter(|dense| dense.is_some())
     }
 
-    /// By dense register, those that it interferes with; and for each pair found at a copy, its ends and the other.
-    fn interference(&self, procedure: &Procedure, cfg: &Cfg) -> (Lists<Reg>, Vec<[Reg; 3]>) {
+    fn interference(&self, procedure: &Procedure, cfg: &Cfg) -> Interference {
         let live_out = live_out(procedure, cfg, |reg| self.dense[reg].is_some());
         let mut live = LiveSet::new(&self.family[..self.registers.len()]);
-        let mut at_copies = Vec::new();
+        let (mut at_copies, mut is_crowded) = (Vec::new(), vec![false; self.registers.len()]);
         let mut pairs = Vec::with_capacity(self.registers.len() * 2);
         for &block in cfg.order() {
             // Interference arises only at a write, so nothing above the first one matters.
@@ -139,7 +156,11 @@ impl Related {
                 if let Some(written) = self.dense_of(inst.dst) {
                     live.remove(written);
                     let source = if inst.op == Op::Copy { self.dense[inst.src[0]] } else { Reg::NONE };
-                    for &other in live.relatives(written).iter().filter(|&&other| other != source) {
+                    let mut relatives = live.relatives(written);
+                    if relatives.len() > MOST_LIVE_RELATIVES {
+                        (is_crowded[written.index()], relatives) = (true, &[]);
+                    }
+                    for &other in relatives.iter().filter(|&&other| other != source) {
                         pairs.extend([(written.0, other), (other.0, written)]);
                         at_copies.extend(source.is_some().then_some([source, written, other]));
                     }
@@ -147,7 +168,7 @@ impl Related {
                 inst.src.into_iter().filter_map(|reg| self.dense_of(reg)).for_each(|read| live.insert(read));
             }
         }
-        (Lists::group(self.registers.len(), &pairs), at_copies)
+        Interference { neighbours: Lists::group(self.registers.len(), &pairs), at_copies, is_crowded }
     }
 }
 
