@@ -7,9 +7,13 @@ use crate::LargeMap;
 use crate::flow::is_less;
 use iloc::{Cond, Dialect, Inst, Op, Reg};
 use iloc_analysis::Interval;
+use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
 
 /// How many starts are tried for the variable that a stride's uses share.
 const MOST_LEADERS: usize = 8;
+/// A loop whose uses might need more variables than this is left alone, since each use is compared with each variable.
+const MOST_VARIABLES: usize = 128;
 /// A value is small if it leaves this many bits of the word free, so that a sum of a few cannot wrap.
 const HEADROOM: u32 = 4;
 
@@ -41,6 +45,10 @@ struct Planner<'a> {
 
 /// `None` if the loop is best left as it is.
 pub fn choose(analyses: &Analyses, survey: &Survey) -> Option<Plan> {
+    let kinds: FxHashSet<_> = survey.uses.iter().map(|used| (&used.form.stride, &used.form.start.terms)).collect();
+    if kinds.len() > MOST_VARIABLES {
+        return None;
+    }
     let flow = analyses.flow;
     let trips = survey.steps.iter().map(|&step| flow.frequencies.block(analyses.ssa.block_of(step))).sum();
     let planner = Planner { analyses, survey, entries: flow.entries(survey.id), trips };
@@ -74,7 +82,11 @@ impl Planner<'_> {
             plan.variables.extend(starts.into_iter().map(|start| Form { start, stride: stride.clone() }));
         }
         if let Some(test) = &self.survey.test {
-            let tests = (0..plan.variables.len()).filter_map(|index| self.retested(test, &plan, index));
+            let addresses = LazyCell::new(|| self.used_as_addresses(&plan));
+            let variables = plan.variables.iter().enumerate();
+            let tests = variables.filter_map(|(index, variable)| {
+                self.retested(test, variable, || addresses[index]).map(|(cond, limit)| (index, cond, limit))
+            });
             let best =
                 tests.min_by(|one, other| self.set_up(&one.2, false).total_cmp(&self.set_up(&other.2, false)))?;
             plan.cost += self.set_up(&best.2, false);
@@ -133,15 +145,15 @@ impl Planner<'_> {
         (cost, starts)
     }
 
-    /// The test, made on one of the plan's variables after its step.
-    fn retested(&self, test: &Test, plan: &Plan, index: usize) -> Option<(usize, Cond, Sum)> {
-        let Form { start, stride } = &plan.variables[index];
+    /// The condition and limit of the test, made on `variable` after its step.
+    fn retested(&self, test: &Test, variable: &Form, is_address: impl FnOnce() -> bool) -> Option<(Cond, Sum)> {
+        let Form { start, stride } = variable;
         let room = 1i128 << (self.analyses.ssa.dialect.word().bits() - HEADROOM);
         // An exact end keeps the number of trips plain to `unroll`.
         if let Some(((trips, goes_on), step)) = test.trips.zip(stride.as_constant())
             && i128::from(trips) * i128::from(step).abs() < room
         {
-            return Some((index, if goes_on { Cond::Ne } else { Cond::Eq }, start.plus(trips as i64, stride)));
+            return Some((if goes_on { Cond::Ne } else { Cond::Eq }, start.plus(trips as i64, stride)));
         }
         let ratio = stride.ratio(&test.tested.stride).filter(|&ratio| ratio != 0)?;
         // The variable is this plus `ratio` times the tested value.
@@ -149,14 +161,14 @@ impl Planner<'_> {
         let limit = origin.plus(ratio, &test.bound);
         let is_equality = matches!(test.cond, Cond::Eq | Cond::Ne);
         if ratio == 1 && (is_equality || origin == Sum::default()) {
-            return Some((index, test.cond, limit));
+            return Some((test.cond, limit));
         }
         let is_small = |range: Interval| -room < range.low && range.high < room;
         let [tested, bound] = test.ranges.map(|range| range.apply(Op::Mult, Interval::point(ratio)));
         let stays_small = match origin.as_constant() {
             Some(origin) => is_small(Interval::point(origin)),
             // Flat memory may be large enough to fill its word.
-            None => is_equality || self.analyses.ssa.dialect == Dialect::Native && self.is_used_as_address(plan, index),
+            None => is_equality || self.analyses.ssa.dialect == Dialect::Native && is_address(),
         };
         let signed = match test.cond {
             Cond::LtU | Cond::LeU | Cond::GtU | Cond::GeU if test.ranges.iter().any(|range| range.low < 0) => {
@@ -174,18 +186,20 @@ impl Planner<'_> {
             || stride.as_constant().is_some_and(|step| is_small(Interval::point(step)))
             || test.earlier.is_some_and(|earlier| is_small(earlier.apply(Op::Mult, Interval::point(ratio))));
         let is_safe = is_small(tested) && is_small(bound) && stays_small && steps_little;
-        is_safe.then(|| (index, if ratio < 0 { signed.swapped() } else { signed }, limit))
+        is_safe.then(|| (if ratio < 0 { signed.swapped() } else { signed }, limit))
     }
 
-    /// Whether every trip that reaches the test has loaded or stored at the variable, or very near it.
-    fn is_used_as_address(&self, plan: &Plan, index: usize) -> bool {
+    /// By variable, whether every trip that reaches the test has loaded or stored at it, or very near it.
+    fn used_as_addresses(&self, plan: &Plan) -> Vec<bool> {
         let Analyses { flow, ssa, .. } = *self.analyses;
-        self.survey.uses.iter().any(|used| {
-            let (serving, offset) = plan.serving(&used.form);
-            let latch = ssa.block_of(self.survey.steps[0]);
-            matches!(used.need, Need::Address(access) if flow.dominators.dominates(ssa.block_of(access), latch))
-                && serving == index
-                && offset.as_constant().is_some_and(|offset| offset.unsigned_abs() < 1 << 24)
-        })
+        let latch = ssa.block_of(self.survey.steps[0]);
+        let mut is_address = vec![false; plan.variables.len()];
+        for used in &self.survey.uses {
+            if matches!(used.need, Need::Address(access) if flow.dominators.dominates(ssa.block_of(access), latch)) {
+                let (serving, offset) = plan.serving(&used.form);
+                is_address[serving] |= offset.as_constant().is_some_and(|offset| offset.unsigned_abs() < 1 << 24);
+            }
+        }
+        is_address
     }
 }
