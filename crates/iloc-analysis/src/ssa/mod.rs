@@ -89,6 +89,11 @@ impl Ssa {
         self.nodes.len()
     }
 
+    /// The nodes, and the arguments of phis.
+    pub fn size(&self) -> usize {
+        self.nodes.len() + self.phi_args.len()
+    }
+
     /// Every value but [`Ssa::UNSET`].
     #[inline]
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Reg> + use<> {

@@ -44,6 +44,9 @@ struct Reducer<'a> {
     reductions: Vec<(u32, (Operation, Reg))>,
     /// What has been computed in front of each loop.
     computed: FxHashMap<(BlockId, Inst), Reg>,
+    /// No reduction starts once the graph has this size. A clone costs the size of its cycle, which a long cycle with
+    /// many uses would make quadratic.
+    largest: usize,
 }
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
@@ -62,6 +65,7 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
     });
     let inductions = vec![None; ssa.value_count()];
     let mut reducer = Reducer {
+        largest: ssa.size() * 8 + 1000,
         ssa,
         view,
         inductions,
@@ -155,8 +159,7 @@ impl Reducer<'_> {
         let variable = variable.value()?;
         let Induction { header, is_wide } = self.induction(variable)?;
         let in_loop = self.view.loops.contains(self.view.loops.innermost(header)?, block);
-        // Clones cost the size of their cycle each, which a long cycle with many uses would make quadratic.
-        let affordable = self.ssa.value_count() < self.ssa.original_count() * 8 + 1000;
+        let affordable = self.ssa.size() < self.largest;
         let constant = self.region_constant(other, header)?;
         (in_loop && affordable && (is_wide || ty == Ty::I32)).then_some((variable, Operation { op, ty, constant }))
     }
