@@ -53,28 +53,31 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
     };
     for value in ssa.values() {
         let node = &ssa[value];
-        let has_effect = !node.is_expression() && node.op != Op::Phi;
-        if if node.op.is_terminator() { exits[ssa.block_of(value).index()] } else { has_effect } {
+        let has_effect = match node.op.is_terminator() {
+            true => exits[ssa.block_of(value).index()],
+            false => !node.is_expression() && node.op != Op::Phi,
+        };
+        if has_effect {
             marker.mark(value);
         }
     }
     let mut loops = None;
     for &block in cfg.order() {
+        // A counter is tested on every trip, so the answer is the same from each latch.
+        let mut is_counted = None;
         for pred in cfg.preds(block).iter().filter(|pred| cfg.retreats(pred.block, block)) {
             let latch = ssa.terminator(pred.block);
             if marker.live[latch.index()] || marker.useful_blocks[pred.block.index()] && ssa[latch].op == Op::Jump {
                 continue;
             }
-            let mut is_counted = || {
+            let has_counter = || {
                 let loops = loops.get_or_insert_with(|| Loops::new(&cfg, &dominators));
-                counts_to_an_end(
-                    LoopView { procedure, cfg: &cfg, dominators: &dominators, loops },
-                    &ssa,
-                    block,
-                    pred.block,
-                )
+                let view = LoopView { procedure, cfg: &cfg, dominators: &dominators, loops };
+                counts_to_an_end(view, &ssa, block, pred.block)
             };
-            if !dominators.dominates(block, pred.block) || !(procedure.attributes.finite_loops || is_counted()) {
+            let must_end = dominators.dominates(block, pred.block)
+                && (procedure.attributes.finite_loops || *is_counted.get_or_insert_with(has_counter));
+            if !must_end {
                 marker.mark(latch);
             }
         }
