@@ -2,8 +2,11 @@
 
 use crate::calls::{self, narrowed};
 use crate::emit::Emitter;
-use iloc::{Block, BlockId, Dialect, Edge, Flags, Inst, Local, Module, Name, Op, Procedure, Reg, Sym, SymKind, Ty};
+use iloc::{BlockId, Dialect, Edge, Flags, Inst, Local, Module, Name, Op, Procedure, Reg, Sym, SymKind, Ty};
 use iloc_analysis::{Cfg, Operand, live_in};
+
+/// A callee that takes a larger parameter by value, in bytes, stays.
+const LARGEST_BY_VALUE: u64 = 256;
 
 pub struct Site {
     pub block: BlockId,
@@ -20,62 +23,90 @@ fn agree(given: &Inst, taken: &Inst) -> bool {
         || is_plain(given.ty) && is_plain(taken.ty) && given.ty.bytes() >= taken.ty.bytes()
 }
 
-pub fn can(dialect: Dialect, caller: &Procedure, site: &Site, callee: &Procedure) -> bool {
-    let (insts, entry) = (&caller[site.block].insts, &callee.blocks[0].insts);
-    let (arguments, parameters) = (&insts[calls::arguments(insts, site.index)], &entry[calls::parameters(entry)]);
-    let results = &insts[calls::results(insts, site.index)];
-    let passes = |given: &[Inst], taken: &[Inst]| {
-        given.len() >= taken.len()
-            && given.iter().zip(taken).all(|(given, taken)| dialect.is_carr() || agree(given, taken))
-    };
-    let reached = callee.reachable_blocks();
-    let blocks = || callee.blocks.iter().zip(&reached).filter(|(_, reached)| **reached).map(|(block, _)| block);
-    let returns_well = |block: &Block| {
-        block.terminator().op != Op::Return
-            || passes(&block.insts[calls::arguments(&block.insts, block.insts.len() - 1)], results)
-    };
-    let is_movable = |inst: &Inst| match inst.op {
-        Op::Alloca | Op::StackSave | Op::StackRestore | Op::VaStart | Op::End => false,
-        // In Carr's machine, the next frame would start at another address.
-        Op::Call => callee.attributes.frame_size == 0,
-        _ => true,
-    };
-    let copies_little = parameters.iter().all(|parameter| parameter.imm <= 256);
-    !callee.attributes.frozen
-        && !callee.attributes.variadic
-        && arguments.len() == parameters.len()
-        && passes(arguments, parameters)
-        && copies_little
-        && blocks().all(|block| returns_well(block) && block.insts.iter().all(is_movable))
+/// What the calls of a procedure need to know of it, found once for them all.
+pub struct Callee {
+    pub size: u64,
+    /// The bytes of its locals, and of the parameters that it gets by value.
+    pub stack: u64,
+    parameters: Vec<Inst>,
+    /// The `Arg`s of the return that has fewest, unless it never returns.
+    returned: Option<Vec<Inst>>,
+    can_move: bool,
+}
+
+impl Callee {
+    pub fn of(procedure: &Procedure) -> Callee {
+        let (entry, attributes) = (&procedure.blocks[0].insts, procedure.attributes);
+        let parameters = entry[calls::parameters(entry)].to_vec();
+        let reached = procedure.reachable_blocks();
+        let blocks = || procedure.blocks.iter().zip(&reached).filter(|(_, reached)| **reached).map(|(block, _)| block);
+        let returns = blocks().filter(|block| block.terminator().op == Op::Return);
+        let returned = returns.map(|block| &block.insts[calls::arguments(&block.insts, block.insts.len() - 1)]);
+        let is_movable = |inst: &Inst| match inst.op {
+            Op::Alloca | Op::StackSave | Op::StackRestore | Op::VaStart | Op::End => false,
+            // In Carr's machine, the next frame would start at another address.
+            Op::Call => attributes.frame_size == 0,
+            _ => true,
+        };
+        let copied = parameters.iter().map(|parameter| parameter.imm as u64);
+        Callee {
+            size: procedure.size(),
+            stack: procedure.locals.iter().map(|local| local.size).chain(copied.clone()).fold(0, u64::saturating_add),
+            returned: returned.min_by_key(|values| values.len()).map(<[Inst]>::to_vec),
+            can_move: !attributes.frozen
+                && !attributes.variadic
+                && copied.max() <= Some(LARGEST_BY_VALUE)
+                && blocks().flat_map(|block| &block.insts).all(is_movable),
+            parameters,
+        }
+    }
+
+    pub fn can_replace(&self, dialect: Dialect, caller: &Procedure, site: &Site) -> bool {
+        let insts = &caller[site.block].insts;
+        let arguments = &insts[calls::arguments(insts, site.index)];
+        let results = &insts[calls::results(insts, site.index)];
+        let passes = |given: &[Inst], taken: &[Inst]| {
+            given.len() >= taken.len()
+                && given.iter().zip(taken).all(|(given, taken)| dialect.is_carr() || agree(given, taken))
+        };
+        self.can_move
+            && arguments.len() == self.parameters.len()
+            && passes(arguments, &self.parameters)
+            && self.returned.as_ref().is_none_or(|returned| passes(returned, results))
+    }
 }
 
 /// `sites` are in the order of the text.
 pub fn all(module: &Module, caller: &mut Procedure, sites: &[Site]) {
     let inherited = sites.iter().flat_map(|site| module.procedures[site.callee].callees.iter());
     let mut order = Vec::new();
-    let mut sites = sites.iter().peekable();
+    let mut by_block = sites.chunk_by(|one, other| one.block == other.block).peekable();
     for block in caller.block_ids() {
-        // What is left of the block, and how many of its instructions are gone.
-        let (mut rest, mut consumed) = (block, 0);
+        let sites = by_block.next_if(|sites| sites[0].block == block).unwrap_or_default();
+        // Cut from the end, so that no instruction moves twice.
+        let cut = |site: &Site| caller.split_block(block, calls::results(&caller[block].insts, site.index).end);
+        let rests: Vec<BlockId> = sites.iter().rev().map(cut).collect();
         order.push(block);
-        while let Some(site) = sites.next_if(|site| site.block == block) {
-            let (first_new, index) = (caller.blocks.len(), site.index - consumed);
-            consumed += calls::results(&caller[rest].insts, index).end;
-            rest = expand(module.dialect, caller, rest, index, &module.procedures[site.callee]);
-            order.extend((first_new + 1..caller.blocks.len()).map(BlockId::new).chain([rest]));
+        let mut head = block;
+        for (site, &rest) in sites.iter().zip(rests.iter().rev()) {
+            let first_new = caller.blocks.len();
+            expand(module.dialect, caller, head, &module.procedures[site.callee]);
+            order.extend((first_new..caller.blocks.len()).map(BlockId::new).chain([rest]));
+            head = rest;
         }
     }
     caller.lay_out(&order);
     caller.callees = caller.callees.iter().chain(inherited).collect();
 }
 
-/// Adds a block for what follows the call, which it returns, and then the callee's blocks.
-fn expand(dialect: Dialect, caller: &mut Procedure, block: BlockId, index: usize, callee: &Procedure) -> BlockId {
-    let insts = &caller[block].insts;
+/// Replaces the call just before the jump that ends `block` by new blocks, which return to where that jump goes.
+fn expand(dialect: Dialect, caller: &mut Procedure, block: BlockId, callee: &Procedure) {
+    let (insts, rest) = (&caller[block].insts, caller[block].succs[0].to);
+    let index = insts.iter().rposition(|inst| inst.op == Op::Call).expect("the block was cut after a call");
     let (arguments, results) = (calls::arguments(insts, index), calls::results(insts, index));
     let (start, end) = (arguments.start, results.end);
     let (arguments, results) = (insts[arguments].to_vec(), insts[results].to_vec());
-    let rest = caller.split_block(block, end);
+
     caller[block].insts.drain(start..end);
 
     let mut body = callee.clone();
@@ -117,7 +148,6 @@ fn expand(dialect: Dialect, caller: &mut Procedure, block: BlockId, index: usize
         }
         caller.push_block(copy);
     }
-    rest
 }
 
 /// What stands for the instructions that open the callee.

@@ -11,7 +11,7 @@ mod expand;
 use crate::calls::{self, CallGraph, callee};
 use crate::flow::Flow;
 use crate::{View, edit};
-use expand::Site;
+use expand::{Callee, Site};
 use iloc::{Inst, Module, Op, Procedure, SymKind};
 
 /// The module may grow by this share of its size, and this many operations.
@@ -28,6 +28,7 @@ const RECURRING_STACK: u64 = 64;
 pub fn run(module: &mut Module, selected: &[bool]) -> bool {
     let graph = CallGraph::new(module);
     let calls = entries(module, &graph);
+    let sizes: Vec<u64> = module.procedures.iter().map(Procedure::size).collect();
     // The constants that a callee opens with can leave the caller's loops, and so can its use of variables.
     let opening = |callee: &Procedure| {
         callee.blocks[0].insts.iter().filter(|inst| matches!(inst.op, Op::Const | Op::Address)).count()
@@ -38,7 +39,7 @@ pub fn run(module: &mut Module, selected: &[bool]) -> bool {
         let flow = Flow::new(procedure);
         time += calls[index] * flow.time;
         for site in sites(procedure, &flow) {
-            let growth = growth(&graph, site.callee, module.procedures[site.callee].size());
+            let growth = growth(&graph, site.callee, sizes[site.callee]);
             offers.push((
                 calls[index] * site.frequency * (gain(procedure, &site) + bonuses[site.callee]) / growth,
                 growth,
@@ -121,12 +122,6 @@ fn gain(caller: &Procedure, site: &Site) -> f64 {
     3.0 + insts[calls::arguments(insts, site.index)].iter().map(bonus).sum::<f64>()
 }
 
-/// The bytes of its locals, and of the parameters that it gets by value.
-fn stack_of(procedure: &Procedure) -> u64 {
-    let copied = procedure.blocks[0].insts.iter().filter(|inst| inst.op == Op::Param).map(|inst| inst.imm as u64);
-    procedure.locals.iter().map(|local| local.size).chain(copied).fold(0, u64::saturating_add)
-}
-
 /// Expands the calls that can be and for which `wanted(caller's index, caller, site, callee's size)` holds.
 fn substitute(
     module: &mut Module,
@@ -134,41 +129,39 @@ fn substitute(
     graph: &CallGraph,
     mut wanted: impl FnMut(usize, &Procedure, &Site, u64) -> bool,
 ) -> bool {
-    let mut sizes: Vec<u64> = module.procedures.iter().map(Procedure::size).collect();
+    let mut callees: Vec<Callee> = module.procedures.iter().map(Callee::of).collect();
     let mut changed = false;
     for &caller in graph.bottom_up.iter().filter(|&&caller| selected[caller]) {
         if !module.procedures[caller].insts().any(|inst| callee(inst).is_some()) {
             continue;
         }
         let mut procedure = module.procedures[caller].clone();
-        let (mut taken, counts) = (Vec::new(), &mut None);
+        let (mut taken, mut counts) = (Vec::new(), None);
         let is_edited = edit(&mut procedure, View::of(module), |procedure| {
-            let (mut size, mut stack) = (
-                sizes[caller],
-                if graph.may_recur[caller] { RECURRING_STACK.saturating_sub(stack_of(procedure)) } else { STACK },
-            );
+            let mut size = callees[caller].size;
+            let mut stack =
+                if graph.may_recur[caller] { RECURRING_STACK.saturating_sub(callees[caller].stack) } else { STACK };
             let mut candidates = sites(procedure, &Flow::new(procedure));
             candidates.sort_by(|one, other| other.frequency.total_cmp(&one.frequency));
             for site in candidates {
-                let body = &module.procedures[site.callee];
-                let locals = stack_of(body);
-                let has_room = size + sizes[site.callee] <= LARGEST && locals <= stack;
+                let body = &callees[site.callee];
+                let has_room = size + body.size <= LARGEST && body.stack <= stack;
                 if has_room
-                    && expand::can(module.dialect, procedure, &site, body)
-                    && wanted(caller, procedure, &site, sizes[site.callee])
+                    && body.can_replace(module.dialect, procedure, &site)
+                    && wanted(caller, procedure, &site, body.size)
                 {
-                    (size, stack) = (size + sizes[site.callee], stack - locals);
+                    (size, stack) = (size + body.size, stack - body.stack);
                     taken.push(site);
                 }
             }
-            *counts = procedure.block_counts();
+            counts = procedure.block_counts();
             taken.sort_by_key(|site| (site.block, site.index));
             expand::all(module, procedure, &taken);
             !taken.is_empty()
         });
         if is_edited {
             let calls = procedure.attributes.calls.unwrap_or(0);
-            sizes[caller] = procedure.size();
+            callees[caller] = Callee::of(&procedure);
             module.procedures[caller] = procedure;
             changed = true;
             for site in taken {
