@@ -122,6 +122,10 @@ impl Cfg {
         self.preds(block).iter().any(|pred| self.retreats(pred.block, block))
     }
 
+    pub fn has_cycle(&self) -> bool {
+        self.order.iter().any(|&block| self.is_reentered(block))
+    }
+
     /// By block, whether the procedure can end there. A cycle that cannot be left counts as ending at its latch.
     pub fn exits(&self, procedure: &Procedure) -> Vec<bool> {
         let mut exits: Vec<bool> = procedure.blocks.iter().map(|block| block.succs.is_empty()).collect();

@@ -69,7 +69,7 @@ impl LoopView<'_> {
         let passes = match (counter.cond, step > 0) {
             _ if start.0 != bound.0 || starts.any(|other| other != start) => return None,
             (Cond::Ne, _) if distance >= 0 && distance % stride == 0 => distance / stride,
-            (Cond::LtU | Cond::LeU | Cond::GtU | Cond::GeU, _) if !is_natural => return None,
+            (cond, _) if cond.is_unsigned() && !is_natural => return None,
             (Cond::Lt | Cond::LtU, true) | (Cond::Gt | Cond::GtU, false) if is_plain => {
                 (distance + stride - 1).div_euclid(stride).max(0)
             }

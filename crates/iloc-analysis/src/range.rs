@@ -30,6 +30,10 @@ impl Interval {
         self.union(Interval::of_type(ty)) == Interval::of_type(ty)
     }
 
+    pub fn is_within(self, low: i64, high: i64) -> bool {
+        self.low >= low.into() && self.high <= high.into()
+    }
+
     pub fn union(self, other: Interval) -> Interval {
         Interval { low: self.low.min(other.low), high: self.high.max(other.high) }
     }

@@ -17,7 +17,7 @@ fn unsigned(value: &Value, class: Class) -> String {
 pub fn condition(cond: Cond, ty: Ty, a: &Value, b: &Value) -> String {
     let operator = |cond: Cond| ["==", "!=", "<", "<=", ">", ">=", "<", "<=", ">", ">="][cond as usize];
     let class = if ty.is_float() { Class::of(ty) } else { common_class(a, b) };
-    if cond < Cond::LtU {
+    if !cond.is_unsigned() {
         format!("({} {} {})", a.to(class), operator(cond), b.to(class))
     } else if ty.is_float() {
         format!("(!({} {} {}))", a.to(class), operator(cond.negated(ty)), b.to(class))

@@ -5,7 +5,7 @@ use crate::pointers::Pointers;
 use crate::profile::Counters;
 use crate::program::Program;
 use crate::value::{Value, string_literal, value};
-use crate::{Mode, arithmetic, library};
+use crate::{Mode, arithmetic};
 use iloc::{BlockId, Flags, Inst, Op, Procedure, Reg, SymKind, Ty};
 use std::collections::BTreeSet;
 
@@ -131,7 +131,7 @@ impl<'a> Body<'a> {
     }
 
     pub fn returns_twice(&self, inst: &Inst) -> bool {
-        self.library_callee(inst).is_some_and(library::returns_twice)
+        self.library_callee(inst).is_some_and(iloc::runtime::returns_twice)
     }
 
     fn block(&mut self, id: BlockId, lines: &mut impl Iterator<Item = u32>) {
@@ -152,7 +152,7 @@ impl<'a> Body<'a> {
                 }
                 match inst.op {
                     Op::Call => self.call(id, index),
-                    Op::Return => self.leave(&insts[..index]),
+                    Op::Return => self.leave(insts, index),
                     op if op.is_terminator() => self.terminator(id),
                     _ => self.statement(inst),
                 }
@@ -259,8 +259,8 @@ impl<'a> Body<'a> {
             Op::Jump => emit!(self, "{}", self.go(id, 0)),
             Op::Branch => {
                 let test = arithmetic::condition(inst.cond, inst.ty, &self.operand(inst, 0), &self.operand(inst, 1));
-                let test = match self.program.hints[self.index].chances(self.procedure, id) {
-                    Some(chances) => format!("(ILOC_CHANCE({test}, {:.3}))", chances[0]),
+                let test = match self.program.hints[self.index].chance(self.procedure, id) {
+                    Some(chance) => format!("(ILOC_CHANCE({test}, {chance:.3}))"),
                     None => test,
                 };
                 emit!(self, "if {test} {} else {}", self.go(id, 0), self.go(id, 1));

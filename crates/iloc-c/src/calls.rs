@@ -9,13 +9,8 @@ use crate::classes::Class;
 use crate::library;
 use crate::signature::{Signature, Slot};
 use crate::value::{Value, value};
-use iloc::runtime::HELPER_PREFIX;
-use iloc::{BlockId, Flags, Inst, Op, Sym, SymKind};
-
-/// The run of `Arg`s that ends `insts`.
-fn arguments_ending(insts: &[Inst]) -> &[Inst] {
-    &insts[insts.iter().rposition(|inst| inst.op != Op::Arg).map_or(0, |last| last + 1)..]
-}
+use iloc::runtime::{HELPER_PREFIX, returns_twice};
+use iloc::{BlockId, Flags, Inst, Sym, SymKind, calls};
 
 impl Body<'_> {
     fn values(&self, arguments: &[Inst]) -> Vec<Value> {
@@ -23,9 +18,8 @@ impl Body<'_> {
     }
 
     /// Sets the registers of `receivers`; those left over get zero.
-    fn receive<'i>(&mut self, receivers: impl IntoIterator<Item = &'i Inst>, values: Vec<Value>) {
-        for (inst, value) in receivers.into_iter().zip(values.into_iter().chain(std::iter::repeat(Value::Constant(0))))
-        {
+    fn receive(&mut self, receivers: &[Inst], values: Vec<Value>) {
+        for (inst, value) in receivers.iter().zip(values.into_iter().chain(std::iter::repeat(Value::Constant(0)))) {
             self.assign(inst.dst, &value.narrowed(inst.ty));
         }
     }
@@ -37,12 +31,12 @@ impl Body<'_> {
             let (frame, size) = (values.remove(0).to(Class::I32), self.procedure.attributes.frame_size);
             emit!(self, "const i32 frame = {frame}, stack = (i32)((u32)frame - {size}u);");
         }
-        self.receive(self.procedure.blocks[0].insts.iter().filter(|inst| inst.op == Op::Param), values);
+        self.receive(self.procedure.parameters(), values);
     }
 
-    /// Returns the arguments that end `before`.
-    pub fn leave(&mut self, before: &[Inst]) {
-        let mut values = self.values(arguments_ending(before));
+    /// Writes the return at `index` of `insts`.
+    pub fn leave(&mut self, insts: &[Inst], index: usize) {
+        let mut values = self.values(&insts[calls::arguments(insts, index)]);
         if values.is_empty() && self.program.module.dialect.is_carr() {
             values.push(Value::Constant(-1));
         }
@@ -102,7 +96,7 @@ impl Body<'_> {
                 }
                 // Each type that the function is called with gets a name of its own.
                 let alias = format!("{}_{}", self.program.name(call.sym), signature.abbreviation());
-                let attribute = if library::returns_twice(name) { " __attribute__((returns_twice))" } else { "" };
+                let attribute = if returns_twice(name) { " __attribute__((returns_twice))" } else { "" };
                 self.types.insert(format!("{} __asm__(\"{name}\"){attribute};", signature.declare_external(&alias)));
                 alias
             }
@@ -123,10 +117,11 @@ impl Body<'_> {
     }
 
     pub fn call(&mut self, block: BlockId, index: usize) {
-        let (before, [call, after @ ..]) = self.procedure[block].insts.split_at(index) else { return };
-        let results = &after[..after.iter().take_while(|inst| inst.op == Op::Result).count()];
+        let insts = &self.procedure[block].insts;
+        let call = &insts[index];
+        let (arguments, results) = (&insts[calls::arguments(insts, index)], &insts[calls::results(insts, index)]);
         let frame = if call.src[1].is_some() { self.register(call.src[1]) } else { value!(Class::I32, "stack") };
-        let arguments = arguments_ending(before);
+
         let passed =
             Passed { frame: self.program.has_frames().then_some(frame), arguments, values: self.values(arguments) };
 

@@ -5,7 +5,7 @@
 //! that touch the register vote; a wrong guess costs a move, never a bit.
 
 use crate::pointers::Pointers;
-use iloc::{Dialect, Flags, Inst, Op, Procedure, Reg, Shape, Ty};
+use iloc::{Dialect, Flags, Inst, Op, Procedure, Reg, Ty};
 use iloc_analysis::Lists;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,17 +120,6 @@ fn widen_subscripts(procedure: &Procedure, classes: &mut [Class]) {
     spread(procedure.reg_count as usize, &sources, subscripts, |_, from| widen(from));
 }
 
-/// The type as which `inst` reads its operand in `slot`.
-fn operand_type(inst: &Inst, slot: usize) -> Ty {
-    match (inst.op, inst.op.shape()) {
-        (Op::IntToFloat | Op::UIntToFloat | Op::ReadInto, _) | (_, Shape::Load) => Ty::I64,
-        (_, Shape::Store) if slot < 2 => Ty::I64,
-        (Op::FloatToFloat, _) if inst.ty == Ty::F32 => Ty::F64,
-        (Op::FloatToFloat, _) => Ty::F32,
-        _ => inst.ty,
-    }
-}
-
 /// By register: `F32`, `F64`, or `I64` for any integer.
 fn preferred_types(procedure: &Procedure) -> Vec<Option<Ty>> {
     const CANDIDATES: [Ty; 3] = [Ty::I64, Ty::F32, Ty::F64];
@@ -150,7 +139,7 @@ fn preferred_types(procedure: &Procedure) -> Vec<Option<Ty>> {
                 }
             }
             _ => {
-                inst.src.iter().enumerate().for_each(|(slot, &reg)| vote(reg, operand_type(inst, slot)));
+                inst.src.iter().enumerate().for_each(|(slot, &reg)| vote(reg, inst.operand_type(slot)));
                 vote(inst.dst, inst.result_type());
             }
         }

@@ -50,13 +50,13 @@ impl Hints {
         hints.collect()
     }
 
-    /// The chance of each edge from `block`, if it has run.
-    pub fn chances(&self, procedure: &Procedure, block: BlockId) -> Option<Vec<f64>> {
+    /// The chance that `block` takes its first edge, if it has run.
+    pub fn chance(&self, procedure: &Procedure, block: BlockId) -> Option<f64> {
         let weights: Vec<f64> = match &self.counts {
             Some(counts) => procedure.edge_counts(block, counts).map(|count| count as f64).collect(),
             None => procedure[block].succs.iter().map(|edge| edge.weight.into()).collect(),
         };
         let sum = Some(weights.iter().sum::<f64>()).filter(|&sum| sum > 0.0)?;
-        Some(weights.iter().map(|weight| (weight / sum).clamp(RAREST, 1.0 - RAREST)).collect())
+        Some((weights[0] / sum).clamp(RAREST, 1.0 - RAREST))
     }
 }

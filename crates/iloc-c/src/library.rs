@@ -26,10 +26,6 @@ const BUILTINS: &[(&str, &[&str])] = &[
     ("pppl", &["memcpy", "memmove"]),
 ];
 
-pub fn returns_twice(name: &str) -> bool {
-    matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
-}
-
 /// Whether the process ends in it without running destructors.
 pub fn skips_destructors(name: &str) -> bool {
     matches!(name, "_exit" | "_Exit" | "quick_exit")

@@ -31,21 +31,12 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(module: &'a Module, mode: Mode) -> Result<Program<'a>> {
-        let mut address_taken = vec![false; module.procedures.len()];
-        let in_code =
-            module.procedures.iter().flat_map(|procedure| procedure.insts()).filter(|inst| inst.op == Op::Address);
-        let in_data = module.data.iter().flat_map(|data| &data.relocations).map(|relocation| relocation.target);
-        for sym in in_code.map(|inst| inst.sym).chain(in_data) {
-            if let SymKind::Procedure(index) = sym.kind() {
-                address_taken[index] = true;
-            }
-        }
         let sizes = SimInput { presets: Vec::new(), ..module.course.sim_input.clone() };
         let memory = (module.dialect != Dialect::Native).then(|| module.flat_memory(&sizes));
         let mut program = Program {
             module,
             mode,
-            address_taken,
+            address_taken: module.address_taken(),
             signatures: Vec::new(),
             hints: Hints::of(module),
             counters: if mode == Mode::Profile { Counters::of(module) } else { Vec::new() },
@@ -67,7 +58,7 @@ impl<'a> Program<'a> {
     fn signature(&self, index: usize) -> Signature {
         let procedure = &self.module.procedures[index];
         let wide = self.address_taken[index] && !self.is_flat();
-        let own = procedure.blocks[0].insts.iter().filter(|inst| inst.op == Op::Param).filter_map(|parameter| {
+        let own = procedure.parameters().iter().filter_map(|parameter| {
             let is_restricted = parameter.flags.has(Flags::NO_ALIAS) && parameter.ty == Ty::I64;
             if is_restricted { Some(Slot::Restricted) } else { Slot::of(parameter.ty, parameter.imm, wide) }
         });

@@ -1,13 +1,13 @@
 //! The operations that threaded code leaves to the machine: they are rare, or slow in any case.
 
 use crate::convention::{Arguments, Assignment, Registers, WORD};
-use crate::decode::{Job, Rare, parameters};
+use crate::decode::{Job, Rare};
 use crate::engine::{Operand, header};
 use crate::machine::{Ending, Machine};
+use iloc::runtime::VA_LIST_BYTES;
 use iloc::{Inst, Op, Ty};
 
 const STACK_ALIGNMENT: i64 = 16;
-const VA_LIST_BYTES: usize = 3 * WORD;
 
 impl Machine<'_> {
     /// Does the work of the current cell, and moves to the one that runs next.
@@ -56,7 +56,7 @@ impl Machine<'_> {
             Op::StackRestore => return Err(format!("{a:#x} is not an address in the stack").into()),
             Op::VaStart => {
                 let list = self.engine.get(header::EXTRA);
-                self.engine.memory.copy(a, list, VA_LIST_BYTES)?;
+                self.engine.memory.copy(a, list, VA_LIST_BYTES as usize)?;
             }
             Op::Param => {
                 let copy = self.allocate(inst.imm as usize)?;
@@ -105,7 +105,7 @@ impl Machine<'_> {
     }
 
     /// Puts `words` on the program's stack.
-    pub fn push_words(&mut self, words: &[i64]) -> Result<i64, Ending> {
+    fn push_words(&mut self, words: &[i64]) -> Result<i64, Ending> {
         let start = self.allocate(size_of_val(words))?;
         for (address, &word) in (start..).step_by(WORD).zip(words) {
             self.engine.memory.store(address, Ty::I64, word)?;
@@ -114,7 +114,7 @@ impl Machine<'_> {
     }
 
     /// The slot of the first argument of a call that the current frame makes.
-    pub fn first_outgoing(&self) -> u32 {
+    fn first_outgoing(&self) -> u32 {
         self.engine.code().frame_size + header::SIZE
     }
 
@@ -135,7 +135,7 @@ impl Machine<'_> {
             self.gather(arguments, gathered)?;
         }
         self.enter(index, self.engine.code().frame_size)?;
-        for (position, param) in parameters(callee).enumerate() {
+        for (position, param) in callee.parameters().iter().enumerate() {
             let slot = header::SIZE + position as u32;
             self.engine.set(slot, if position < arguments.len() { param.ty.narrow(self.engine.get(slot)) } else { 0 });
         }
@@ -149,7 +149,7 @@ impl Machine<'_> {
     /// Prepares the `va_list` of the variadic procedure that has just been entered.
     pub fn keep_unnamed_arguments(&mut self, registers: &Registers, stack: i64) -> Result<(), Ending> {
         let mut named = Assignment::default();
-        parameters(self.procedure_at(self.engine.position())).for_each(|param| _ = named.next(param));
+        self.procedure_at(self.engine.position()).parameters().iter().for_each(|param| _ = named.next(param));
         let registers = self.push_words(registers)?;
         let list = self.push_words(&named.va_list(registers, stack))?;
         self.engine.set(header::EXTRA, list);

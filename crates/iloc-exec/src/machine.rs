@@ -1,7 +1,7 @@
 //! A run in progress: it restarts the [`Engine`] after each stop, keeps the count, and reports the outcome.
 
 use crate::console::Console;
-use crate::decode::{self, Context, Place, parameters};
+use crate::decode::{self, Context, Place};
 use crate::engine::{Engine, FRAMES_BYTES, Position, Stop, header};
 use crate::layout::{Addresses, STACK_BYTES};
 use crate::native::{Host, keeping_errno};
@@ -180,7 +180,7 @@ impl<'a> Machine<'a> {
     pub fn enter_with(&mut self, procedure: usize, values: impl IntoIterator<Item = i64>) -> Result<(), Ending> {
         self.enter(procedure, self.engine.first_unused_slot())?;
         let mut values = values.into_iter();
-        for (slot, param) in (header::SIZE..).zip(parameters(&self.module.procedures[procedure])) {
+        for (slot, param) in (header::SIZE..).zip(self.module.procedures[procedure].parameters()) {
             self.engine.set(slot, param.ty.narrow(values.next().unwrap_or(0)));
         }
         Ok(())

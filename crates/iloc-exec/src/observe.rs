@@ -3,7 +3,7 @@
 use crate::Options;
 use crate::decode::Place;
 use crate::machine::{Ending, Machine};
-use iloc::{Flags, Inst, Op, Procedure, Reg, Ty, eval};
+use iloc::{Flags, Inst, Procedure, Reg, Ty, calls, eval};
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write as _;
@@ -89,17 +89,11 @@ impl Machine<'_> {
     fn trace(&mut self, inst: &Inst) {
         let position = self.engine.position();
         let (Some(place), procedure) = (self.place_at(position), self.procedure_at(position)) else { return };
-        let insts = &procedure[place.block].insts[..place.index as usize];
-        let arguments = &insts[insts.len() - insts.iter().rev().take_while(|inst| inst.op == Op::Arg).count()..];
+        let insts = &procedure[place.block].insts;
+        let arguments = &insts[calls::arguments(insts, place.index as usize)];
         let mut values = Vec::new();
         for (inst, position) in [inst].into_iter().chain(arguments).flat_map(|inst| [0, 1, 2].map(|at| (inst, at))) {
-            let ty = match inst.op {
-                Op::FloatToFloat if inst.ty == Ty::F32 => Ty::F64,
-                Op::FloatToFloat => Ty::F32,
-                Op::Store if position == 2 => inst.ty,
-                Op::Load | Op::Store | Op::ReadInto | Op::IntToFloat | Op::UIntToFloat => Ty::I64,
-                _ => inst.ty,
-            };
+            let ty = inst.operand_type(position);
             values.extend(self.register(inst.src[position]).map(|value| shown(ty, value)));
         }
 

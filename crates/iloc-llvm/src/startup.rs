@@ -31,9 +31,7 @@ pub fn run_constructors(linker: &mut Linker) -> Result<()> {
     let status = main.new_reg();
     for callee in constructors.into_iter().chain([Sym::procedure(old)]) {
         let wanted = match callee.kind() {
-            iloc::SymKind::Procedure(index) => {
-                linker.module.procedures[index].insts().filter(|inst| inst.op == Op::Param).count()
-            }
+            iloc::SymKind::Procedure(index) => linker.module.procedures[index].parameters().len(),
             _ => 0,
         };
         code.extend(parameters.into_iter().take(wanted).map(argument));

@@ -17,7 +17,7 @@ pub fn simplify(ssa: &Ssa, inst: &Inst, [a, b, c]: [Operand; 3]) -> Option<Opera
     let (a, b) = if inst.op.is_commutative() && a.constant().is_some() { (b, a) } else { (a, b) };
     // A narrow operation also drops its operand's high bits.
     let narrowed = || (inst.flags.has(Flags::NO_OVERFLOW) || ssa.fits(a, inst.ty)).then_some(a);
-    let is_boolean = || ssa.range(a).low >= 0 && ssa.range(a).high <= 1;
+    let is_boolean = || ssa.range(a).is_within(0, 1);
     match (inst.op, b.constant()) {
         (Op::Copy, _) => Some(a),
         (Op::Extend, _) => narrowed(),
@@ -30,7 +30,7 @@ pub fn simplify(ssa: &Ssa, inst: &Inst, [a, b, c]: [Operand; 3]) -> Option<Opera
         (Op::LogicalOr, Some(0)) | (Op::LogicalAnd, Some(_)) => is_boolean().then_some(a),
         (Op::LogicalOr, Some(_)) => Some(Const(1)),
         (Op::And, Some(mask)) if mask > 0 && mask & mask.wrapping_add(1) == 0 => {
-            Some(ssa.range(a)).filter(|range| range.low >= 0 && range.high <= mask.into()).map(|_| a)
+            ssa.range(a).is_within(0, mask).then_some(a)
         }
         (Op::LShift | Op::RShift | Op::RShiftU, _) if a == Const(0) => Some(a),
         _ if a != b => None,
@@ -62,9 +62,7 @@ pub fn load_constant(inst: &Inst, constant: i64, dialect: Dialect) -> Inst {
 
 /// Whether the dialect can write `inst`, perhaps by inverting it if it is a branch.
 pub fn is_writable(dialect: Dialect, inst: &Inst) -> bool {
-    let is_cbr_inverted =
-        inst.op == Op::Branch && inst.ty == Ty::I64 && inst.src[1].is_none() && inst.imm == 0 && inst.cond == Cond::Eq;
-    is_cbr_inverted || dialect.allows(inst)
+    inst.tests_zero() && inst.cond == Cond::Eq || dialect.allows(inst)
 }
 
 /// `inst` with an operand that `constant` knows as its immediate, if the dialect has that form.
@@ -85,4 +83,20 @@ pub fn with_immediate(dialect: Dialect, inst: &Inst, constant: impl Fn(Reg) -> O
         };
         Some(form).filter(usable)
     })
+}
+
+/// The operation that gives `arms[0]` if `compared[0] cond compared[1]`, and else `arms[1]`.
+pub fn extreme(cond: Cond, compared: [Operand; 2], arms: [Operand; 2]) -> Option<Op> {
+    let cond = match [arms[1], arms[0]] {
+        _ if arms == compared => cond,
+        exchanged if exchanged == compared => cond.swapped(),
+        _ => return None,
+    };
+    match cond {
+        Cond::Lt | Cond::Le => Some(Op::Min),
+        Cond::Gt | Cond::Ge => Some(Op::Max),
+        Cond::LtU | Cond::LeU => Some(Op::MinU),
+        Cond::GtU | Cond::GeU => Some(Op::MaxU),
+        Cond::Eq | Cond::Ne => None,
+    }
 }

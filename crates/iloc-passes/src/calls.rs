@@ -1,37 +1,25 @@
-//! The call graph, and the parts of a call.
+//! The call graph, and what stands for a call once it is gone.
 
-use iloc::{Dialect, Inst, Module, Op, Reg, SymKind, Ty};
-use std::ops::Range;
+use iloc::{Dialect, Inst, Module, Op, Procedure, Reg, SymKind};
+use iloc_analysis::{Cfg, live_in};
 
 /// The procedure of the module that `inst` calls by name.
 pub fn callee(inst: &Inst) -> Option<usize> {
     if let (Op::Call, SymKind::Procedure(index)) = (inst.op, inst.sym.kind()) { Some(index) } else { None }
 }
 
-/// Where the arguments of the call or return at `index` are.
-pub fn arguments(insts: &[Inst], index: usize) -> Range<usize> {
-    index - insts[..index].iter().rev().take_while(|inst| inst.op == Op::Arg).count()..index
-}
-
-/// Where the results of the call at `index` are.
-pub fn results(insts: &[Inst], index: usize) -> Range<usize> {
-    index + 1..index + 1 + insts[index + 1..].iter().take_while(|inst| inst.op == Op::Result).count()
-}
-
-/// Where the parameters of an entry block are.
-pub fn parameters(insts: &[Inst]) -> Range<usize> {
-    let received = insts.iter().take_while(|inst| inst.op.receives()).count();
-    insts[..received].iter().take_while(|inst| inst.op != Op::Param).count()..received
-}
-
 /// Gives `receiver`, a parameter or result, the value in `from`.
 pub fn narrowed(dialect: Dialect, from: Reg, receiver: &Inst) -> Inst {
-    match receiver.ty {
-        ty if dialect != Dialect::Native || ty.bytes() == 8 => Inst::copy(from, receiver.dst),
-        Ty::F32 => Inst::unary(Op::Extend, Ty::I32, from, receiver.dst),
-        Ty::F80High => Inst::unary(Op::Extend, Ty::U16, from, receiver.dst),
-        ty => Inst::unary(Op::Extend, ty, from, receiver.dst),
+    if dialect != Dialect::Native || receiver.ty.bytes() == 8 {
+        Inst::copy(from, receiver.dst)
+    } else {
+        Inst::unary(Op::Extend, receiver.ty.as_integer(), from, receiver.dst)
     }
+}
+
+/// Clears the registers that the procedure may read before it writes them, as a call does.
+pub fn clearing(procedure: &Procedure, cfg: &Cfg) -> Vec<Inst> {
+    live_in(procedure, cfg, |_| true).of(0).iter().map(|&reg| Inst::constant(0, reg)).collect()
 }
 
 pub struct CallGraph {
@@ -48,20 +36,17 @@ pub struct CallGraph {
 impl CallGraph {
     pub fn new(module: &Module) -> CallGraph {
         let (count, main) = (module.procedures.len(), module.find("main"));
+        let address_taken = module.address_taken();
         let mut graph = CallGraph {
             sites: vec![0; count],
-            is_private: (0..count).map(|index| main.is_some_and(|main| main != index)).collect(),
+            is_private: (0..count)
+                .map(|index| main.is_some_and(|main| main != index) && !address_taken[index])
+                .collect(),
             may_recur: vec![true; count],
             bottom_up: Vec::with_capacity(count),
         };
-        let insts = || module.procedures.iter().flat_map(|procedure| procedure.insts());
-        insts().filter_map(callee).for_each(|called| graph.sites[called] += 1);
-        let in_data = module.data.iter().flat_map(|data| &data.relocations).map(|relocation| relocation.target);
-        for sym in insts().filter(|inst| inst.op == Op::Address).map(|inst| inst.sym).chain(in_data) {
-            if let SymKind::Procedure(index) = sym.kind() {
-                graph.is_private[index] = false;
-            }
-        }
+        let insts = module.procedures.iter().flat_map(Procedure::insts);
+        insts.filter_map(callee).for_each(|called| graph.sites[called] += 1);
         let mut seen = vec![false; count];
         let callees = |index: usize| module.procedures[index].insts().filter_map(callee);
         for root in 0..count {

@@ -6,24 +6,9 @@
 //! operations than the shorter arm: a minimum, maximum, absolute value, truth value or selection.
 
 use crate::View;
+use crate::algebra::extreme;
 use iloc::{BlockId, Cond, Dialect, Flags, Inst, Op, Procedure, Reg, Ty};
 use iloc_analysis::{Cfg, Operand};
-
-/// The operation that gives `arms[0]` if `compared[0] cond compared[1]`, and else `arms[1]`.
-pub fn extreme(cond: Cond, compared: [Operand; 2], arms: [Operand; 2]) -> Option<Op> {
-    let cond = match [arms[1], arms[0]] {
-        _ if arms == compared => cond,
-        exchanged if exchanged == compared => cond.swapped(),
-        _ => return None,
-    };
-    match cond {
-        Cond::Lt | Cond::Le => Some(Op::Min),
-        Cond::Gt | Cond::Ge => Some(Op::Max),
-        Cond::LtU | Cond::LeU => Some(Op::MinU),
-        Cond::GtU | Cond::GeU => Some(Op::MaxU),
-        Cond::Eq | Cond::Ne => None,
-    }
-}
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
     let (cfg, mut changed) = (Cfg::new(procedure), false);
@@ -70,9 +55,7 @@ fn convert(procedure: &mut Procedure, block: BlockId, arms: [Option<Inst>; 2]) -
         });
         source.unwrap_or(operand)
     };
-    let side = |index: usize| {
-        if branch.src[index].is_some() { Operand::Value(branch.src[index]) } else { Operand::Const(branch.imm) }
-    };
+    let side = |index: usize| Operand::of(&branch, index);
     let compared = [side(0), side(1)].map(resolved);
     let written = arms.map(|arm| arm.map_or(Some(Operand::Value(dst)), |arm| plain(&arm)));
     let values = written.map(|value| value.map(resolved));

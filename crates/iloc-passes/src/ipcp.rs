@@ -7,9 +7,9 @@
 //! then leaves the procedure's heading and its calls, as does one that nothing reads, and so do results that no caller
 //! reads. Callers go first, so a constant passes down a chain of calls in one run.
 
-use crate::calls::{self, CallGraph, callee};
+use crate::calls::{CallGraph, callee};
 use crate::{View, edit};
-use iloc::{Inst, Module, Op, Procedure, Reg, Sym, SymKind, Ty};
+use iloc::{Inst, Module, Op, Procedure, Reg, Sym, SymKind, Ty, calls};
 use iloc_analysis::{Memory, Ssa};
 
 /// What the calls seen so far give a parameter.
@@ -49,8 +49,7 @@ impl Signature {
 pub fn run(module: &mut Module, selected: &[bool]) -> bool {
     let graph = CallGraph::new(module);
     let signature = |(index, procedure): (usize, &Procedure)| {
-        let entry = &procedure.blocks[0].insts;
-        let parameters = entry[calls::parameters(entry)].to_vec();
+        let parameters = procedure.parameters().to_vec();
         let is_plain = !procedure.attributes.frozen && !procedure.attributes.variadic;
         let can_change = selected[index] && graph.is_private[index] && graph.sites[index] > 0 && is_plain;
         Signature { can_change, given: vec![Given::Nothing; parameters.len()], parameters, ..Signature::default() }

@@ -9,7 +9,7 @@
 
 use crate::View;
 use crate::flow::{Flow, is_less};
-use iloc::{BlockId, Cond, Dialect, Flags, Inst, Op, Procedure, Reg, Ty};
+use iloc::{BlockId, Dialect, Flags, Inst, Op, Procedure, Reg, Ty};
 use iloc_analysis::{Lists, Pred, live_in};
 use smallvec::SmallVec;
 
@@ -55,7 +55,11 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
     };
     let costs = walk(&mut procedure.clone(), &chosen);
     let gainful: Vec<bool> = costs.iter().map(|&(before, after)| is_less(after, before)).collect();
-    gainful.contains(&true) && !walk(procedure, &gainful).is_empty()
+    let gains = gainful.contains(&true);
+    if gains {
+        walk(procedure, &gainful);
+    }
+    gains
 }
 
 struct Walker<'a> {
@@ -171,9 +175,7 @@ impl Walker<'_> {
         let shifted = |by: i64| Inst { imm: word.narrow(inst.imm.wrapping_add(by)), ..*inst };
         let absorbed = match inst.op {
             Op::Load | Op::Store | Op::Output => shifted(debt),
-            Op::Branch | Op::Cmp if inst.ty == Ty::I64 && matches!(inst.cond, Cond::Eq | Cond::Ne) => {
-                shifted(debt.wrapping_neg())
-            }
+            Op::Branch | Op::Cmp if inst.ty == Ty::I64 && inst.cond.is_equality() => shifted(debt.wrapping_neg()),
             Op::Copy => Inst::immediate(Op::Add, word, reg, word.narrow(debt), inst.dst),
             _ => {
                 let ty = if is_wide(inst, self.dialect) { word } else { inst.ty };

@@ -25,7 +25,7 @@ impl Window<'_> {
         }
         let dialect = self.ssa.dialect;
         if inst.is_expression() {
-            match simplify(self.ssa, inst, [self.operand(inst, 0), self.operand(inst, 1), self.operand(inst, 2)]) {
+            match simplify(self.ssa, inst, [0, 1, 2].map(|index| self.ssa.operand_in_place(inst, index))) {
                 Some(Operand::Const(constant)) => {
                     let model = if inst.op == Op::Copy { &self.ssa[self.ssa.origin(inst.src[0])] } else { inst };
                     return Some(load_constant(model, constant, dialect));

@@ -46,8 +46,7 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn operand(&self, node: &Inst, index: usize) -> Interval {
-        let input = node.src[index];
-        self.ranges.at(if input.is_some() { Operand::Value(input) } else { Operand::Const(node.imm) }, self.block)
+        self.ranges.at(Operand::of(node, index), self.block)
     }
 
     fn decide(&self, node: &Inst) -> Option<bool> {

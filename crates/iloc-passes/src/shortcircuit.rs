@@ -7,16 +7,15 @@
 //! the second out of the way.
 
 use crate::View;
-use iloc::{Block, BlockId, Cond, Inst, Op, Procedure, Reg, Ty};
-use iloc_analysis::{Interval, Memory, Operand, Ssa};
+use iloc::{Block, BlockId, Cond, Inst, Op, Procedure, Reg};
+use iloc_analysis::{Memory, Operand, Ssa};
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
     let (_, _, ssa) = view.analyze(procedure, Memory::Ignored);
     let (users, mut changed) = (ssa.users(), false);
     for block in procedure.block_ids() {
         let branch = ssa[ssa.terminator(block)];
-        let tests_truth = (branch.op, branch.ty, branch.imm) == (Op::Branch, Ty::I64, 0) && branch.src[1].is_none();
-        if !tests_truth || branch.cond > Cond::Ne {
+        if !branch.tests_zero() || !branch.cond.is_equality() {
             continue;
         }
         let insts = procedure[block].insts.clone();
@@ -44,10 +43,7 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
 
 /// If `node` is zero just when either or both of two operands are: whether it is "either", and the two.
 fn connective(ssa: &Ssa, node: &Inst) -> Option<(bool, [usize; 2])> {
-    let within = |low, high| {
-        (0..2)
-            .all(|side| ssa.range(ssa.operand(node, side)).union(Interval::new(low, high)) == Interval::new(low, high))
-    };
+    let within = |low, high| (0..2).all(|side| ssa.range(ssa.operand(node, side)).is_within(low, high));
     let (is_and, sides) = match (node.op, ssa.operand(node, 1), ssa.operand(node, 2)) {
         _ if node.uses().count() < 2 => return None,
         (Op::LogicalAnd, ..) | (Op::Select, _, Operand::Const(0)) => (true, [0, 1]),

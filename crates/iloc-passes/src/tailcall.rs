@@ -6,11 +6,11 @@
 //! A procedure that calls itself and then only returns can set its parameters and jump to its start. If it first adds
 //! something to the result, or multiplies it, that goes into an accumulator instead, which each return then applies.
 
-use crate::calls::{self, callee, narrowed};
+use crate::calls::{callee, clearing, narrowed};
 use crate::flow::Flow;
 use crate::{View, edit};
-use iloc::{BlockId, Dialect, Edge, Effect, Flags, Inst, Module, Op, Procedure, Reg, Ty};
-use iloc_analysis::{Cfg, live_in};
+use iloc::{BlockId, Dialect, Edge, Effect, Flags, Inst, Module, Op, Procedure, Reg, Ty, calls};
+use iloc_analysis::Cfg;
 
 /// How many instructions may lie between a call and its return.
 const LONGEST_TAIL: usize = 24;
@@ -45,11 +45,11 @@ pub fn run(module: &mut Module, selected: &[bool]) -> bool {
 }
 
 fn tail_of(procedure: &Procedure, own: usize, block: BlockId) -> Option<Tail> {
-    let (insts, entry) = (&procedure[block].insts, &procedure.blocks[0].insts);
+    let insts = &procedure[block].insts;
     let call = insts.iter().rposition(|inst| inst.op == Op::Call).filter(|&at| callee(&insts[at]) == Some(own))?;
     let types = |insts: &[Inst]| insts.iter().map(|inst| inst.ty).collect::<Vec<_>>();
     let results = calls::results(insts, call);
-    if types(&insts[calls::arguments(insts, call)]) != types(&entry[calls::parameters(entry)]) || results.len() > 1 {
+    if types(&insts[calls::arguments(insts, call)]) != types(procedure.parameters()) || results.len() > 1 {
         return None;
     }
     let result = insts[results.clone()].first();
@@ -107,9 +107,7 @@ fn eliminate(procedure: &mut Procedure, own: usize, dialect: Dialect) -> bool {
     *calls = calls.map(|calls| (f64::from(calls) * (1.0 - looping).max(0.01)).ceil() as u32);
     procedure.clear_profile();
 
-    // A call's registers start at zero.
-    let unset: Vec<Inst> =
-        live_in(procedure, &Cfg::new(procedure), |_| true).of(0).iter().map(|&reg| Inst::constant(0, reg)).collect();
+    let cleared = clearing(procedure, &Cfg::new(procedure));
     let entry = &mut procedure.blocks[0].insts;
     let places = calls::parameters(entry);
     // `noalias` speaks of one call.
@@ -128,7 +126,7 @@ fn eliminate(procedure: &mut Procedure, own: usize, dialect: Dialect) -> bool {
             code.push(Inst { src: [accumulator, inst.src[1], Reg::NONE], dst: accumulator, ..inst });
         }
         code.extend(saved.iter().zip(&parameters).map(|(&saved, parameter)| narrowed(dialect, saved, parameter)));
-        code.extend(unset.iter().copied().chain([Inst::jump()]));
+        code.extend(cleared.iter().copied().chain([Inst::jump()]));
         procedure[tail.block].insts = code;
         procedure[tail.block].succs = [Edge::to(top)].into_iter().collect();
     }

@@ -95,12 +95,7 @@ impl Window<'_> {
         }
     }
 
-    /// An operand as it is written, or the constant that it is.
-    pub fn operand(&self, inst: &Inst, index: usize) -> Operand {
-        self.ssa.operand(inst, index).constant().map_or(Operand::Value(inst.src[index]), Operand::Const)
-    }
-
     pub fn normal_form(&self, inst: &Inst) -> (Op, Operand, Operand) {
-        normal_form(inst.op, inst.ty, self.operand(inst, 0), self.operand(inst, 1))
+        normal_form(inst.op, inst.ty, self.ssa.operand_in_place(inst, 0), self.ssa.operand_in_place(inst, 1))
     }
 }

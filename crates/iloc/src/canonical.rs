@@ -103,7 +103,7 @@ impl Procedure {
                 continue;
             }
             let next = BlockId(id.0 + 1);
-            let tests_zero = branch.ty == Ty::I64 && branch.src[1].is_none() && branch.imm == 0;
+            let tests_zero = branch.tests_zero();
             let falls_through = match dialect.is_carr() {
                 // A test of zero has a form with two targets too, so it needs no jump.
                 true if tests_zero => block.targets().any(|to| to == next),
@@ -114,12 +114,11 @@ impl Procedure {
                 if tests_zero && branch.cond == Cond::Eq {
                     block.invert_branch();
                 }
-            } else if block.succs[1].to == next {
-            } else if block.succs[0].to == next {
-                block.invert_branch();
-            } else {
+            } else if block.targets().all(|to| to != next) {
                 let jump = Block::new(vec![Inst::jump()], [block.succs[1].to]);
                 self[id].succs[1].to = self.insert_block_after(id, jump);
+            } else if block.succs[1].to != next {
+                block.invert_branch();
             }
         }
         self.blocks.len() > count

@@ -153,6 +153,18 @@ pub fn truth(inst: &Inst, holds: bool) -> i64 {
     if inst.flags.has(Flags::ALL_ONES) { -(holds as i64) } else { holds as i64 }
 }
 
+/// The comparison of two operands of type `ty` that holds just when their `Comp` gives a result that `passes`.
+#[inline]
+pub fn condition_of_order(ty: Ty, passes: impl Fn(i64) -> bool) -> Option<Cond> {
+    let when_not_2 = match (passes(0) != passes(2), passes(1) != passes(2)) {
+        (true, true) => Cond::Le,
+        (true, false) => Cond::Eq,
+        (false, true) => Cond::Lt,
+        (false, false) => return None,
+    };
+    Some(if passes(2) { when_not_2.negated(ty) } else { when_not_2 })
+}
+
 /// Whether these operands would break [`Flags::NO_OVERFLOW`].
 pub fn overflows(op: Op, ty: Ty, a: i64, b: i64) -> bool {
     let (x, y) = (a as i128, b as i128);

@@ -55,6 +55,17 @@ impl Ty {
         matches!(self, Ty::F32 | Ty::F64)
     }
 
+    /// The integer type that narrows a register as this one does.
+    #[inline]
+    pub fn as_integer(self) -> Ty {
+        match self {
+            Ty::F32 => Ty::I32,
+            Ty::F80High => Ty::U16,
+            Ty::F64 | Ty::F80 | Ty::Block => Ty::I64,
+            integer => integer,
+        }
+    }
+
     /// The register that holds the low bits of `value` as this type.
     #[inline(always)]
     pub fn narrow(self, value: i64) -> i64 {
@@ -94,6 +105,17 @@ impl Cond {
 
     pub fn name(self) -> &'static str {
         ["EQ", "NE", "LT", "LE", "GT", "GE", "LTU", "LEU", "GTU", "GEU"][self as usize]
+    }
+
+    /// Whether it is `Eq` or `Ne`.
+    #[inline]
+    pub fn is_equality(self) -> bool {
+        matches!(self, Cond::Eq | Cond::Ne)
+    }
+
+    #[inline]
+    pub fn is_unsigned(self) -> bool {
+        self >= Cond::LtU
     }
 
     /// The same test with its operands exchanged.
@@ -264,6 +286,29 @@ impl Inst {
     #[inline]
     pub fn is_expression(&self) -> bool {
         self.effect() <= Effect::Reads
+    }
+
+    /// The operation, type, condition and sense of truth in one word, for the keys of tables.
+    #[inline]
+    pub fn operator(&self) -> u32 {
+        u32::from_le_bytes([self.op as u8, self.ty as u8, self.cond as u8, self.flags.has(Flags::ALL_ONES) as u8])
+    }
+
+    /// Whether it is a branch that compares an integer with the immediate 0.
+    #[inline]
+    pub fn tests_zero(&self) -> bool {
+        self.op == Op::Branch && self.ty == Ty::I64 && self.src[1].is_none() && self.imm == 0
+    }
+
+    /// The type as which it reads the operand in `slot`.
+    pub fn operand_type(&self, slot: usize) -> Ty {
+        match self.op {
+            Op::Store if slot == 2 => self.ty,
+            Op::Load | Op::Store | Op::ReadInto | Op::IntToFloat | Op::UIntToFloat => Ty::I64,
+            Op::FloatToFloat if self.ty == Ty::F32 => Ty::F64,
+            Op::FloatToFloat => Ty::F32,
+            _ => self.ty,
+        }
     }
 
     /// The type of the value that it produces, as [`Inst::constant`] would be written.

@@ -5,6 +5,7 @@
 //! operations need no width and widening an `int` is a copy.
 
 mod access;
+pub mod calls;
 mod canonical;
 mod course;
 mod dialect;

@@ -1,6 +1,6 @@
 //! A whole program.
 
-use crate::{Course, Dialect, Procedure, Sym, SymKind, Ty};
+use crate::{Course, Dialect, Op, Procedure, Sym, SymKind, Ty};
 
 /// Procedures, static data, and the library symbols that they use.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +54,19 @@ impl Module {
             SymKind::Extern(index) => self.externs.get(index).map(String::as_str),
             SymKind::Local(_) | SymKind::None => None,
         }
+    }
+
+    /// By procedure, whether code or data holds its address.
+    pub fn address_taken(&self) -> Vec<bool> {
+        let mut taken = vec![false; self.procedures.len()];
+        let in_code = self.procedures.iter().flat_map(Procedure::insts).filter(|inst| inst.op == Op::Address);
+        let in_data = self.data.iter().flat_map(|data| &data.relocations).map(|relocation| relocation.target);
+        for sym in in_code.map(|inst| inst.sym).chain(in_data) {
+            if let SymKind::Procedure(index) = sym.kind() {
+                taken[index] = true;
+            }
+        }
+        taken
     }
 
     /// The operations written.

@@ -10,6 +10,14 @@ pub const HELPER_PREFIX: &str = "__iloc_";
 /// The entry of [`Module::libraries`](crate::Module::libraries) that stands for [`fortran_archive`].
 pub const FORTRAN_LIBRARY: &str = "flang_rt.runtime";
 
+/// The bytes of a System V `va_list`.
+pub const VA_LIST_BYTES: i64 = 24;
+
+/// Whether the C library's function of this name may return more than once.
+pub fn returns_twice(name: &str) -> bool {
+    matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
+}
+
 /// The programs on `PATH` called `name-VERSION`, newest first, then those called just `name`.
 pub fn find_programs(name: &str) -> Vec<(PathBuf, Option<u32>)> {
     let path = std::env::var_os("PATH").unwrap_or_default();

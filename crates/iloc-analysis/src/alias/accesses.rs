@@ -2,11 +2,9 @@
 
 use super::{Aliases, Location, Owner, Place};
 use crate::Dominators;
+use iloc::runtime::VA_LIST_BYTES;
 use iloc::{BlockId, Class, Effect, Effects, Flags, Op, Reg, Scope, Ty};
 use std::ops::Range;
-
-/// The bytes of a `va_list`.
-const VA_LIST_SIZE: i64 = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -84,7 +82,7 @@ impl Aliases<'_> {
             Op::Output => access.read = Some(self.locate(node, [a, Reg::NONE], inst.imm, size)),
             Op::WriteString => access.read = Some(Self::somewhere(node, self.owners.of([a, Reg::NONE], node))),
             Op::ReadInto => access.written = Some(self.locate(node, [a, Reg::NONE], 0, Ty::I32.bytes().into())),
-            Op::VaStart => access.written = Some(self.locate(node, [a, Reg::NONE], 0, VA_LIST_SIZE)),
+            Op::VaStart => access.written = Some(self.locate(node, [a, Reg::NONE], 0, VA_LIST_BYTES)),
             Op::StackRestore => access.written = Some(Self::somewhere(node, Owner::Any)),
             Op::Arg => return self.argument(node),
             Op::Call => {

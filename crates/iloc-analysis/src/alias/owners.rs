@@ -180,16 +180,21 @@ impl Owners {
         }
     }
 
+    /// An absent operand is an immediate.
+    fn origin(&self, input: Reg) -> Origin {
+        if input.is_some() { self.origins[input.index()] } else { Small }
+    }
+
     fn evaluate(&self, ssa: &Ssa, value: Reg) -> Origin {
         let node = &ssa[value];
-        let of = |input: Reg| if input.is_some() { self.origins[input.index()] } else { Small };
-        let [a, b, c] = node.src.map(of);
+
+        let [a, b, c] = node.src.map(|input| self.origin(input));
         let by = || ssa.operand(node, 1).constant();
         match node.op {
             Op::Const if node.imm == 0 => Null,
             Op::Const | Op::Cmp | Op::Comp | Op::LogicalAnd | Op::LogicalOr | Op::FloatToInt => Small,
             Op::Copy => a,
-            Op::Phi => ssa.phi_args(value).iter().map(|&arg| of(arg)).fold(Unseen, Origin::join),
+            Op::Phi => ssa.phi_args(value).iter().map(|&arg| self.origin(arg)).fold(Unseen, Origin::join),
             Op::Select => b.join(c),
             Op::Min | Op::Max | Op::MinU | Op::MaxU => a.join(b),
             _ if node.ty.bytes() < 8 || node.dst.is_none() => Small,
@@ -222,9 +227,7 @@ impl Owners {
     /// Whether `user` does nothing with its `index`th input, an address in `object`, that goes unseen.
     fn follows(&self, ssa: &Ssa, user: Reg, index: usize, object: u32) -> bool {
         let node = &ssa[user];
-        let other = || {
-            Some(node.src[index ^ 1]).filter(|other| other.is_some()).map_or(Small, |other| self.origins[other.index()])
-        };
+        let other = || self.origin(node.src[index ^ 1]);
         match node.op {
             Op::Load | Op::Store | Op::Output if index < 2 => other().object().is_none(),
             Op::MemCopy => index < 2,
@@ -253,9 +256,8 @@ impl Owners {
                     *from = if is_data { Ssa::UNSET } else { user.min(again).min(*from) };
                 }
                 // Once two pointers are known to be equal, a pass may use either for the other.
-                if matches!(ssa[user].op, Op::Cmp | Op::Branch) && ssa[user].cond <= iloc::Cond::Ne {
-                    let other = Some(ssa[user].src[index ^ 1]).filter(|other| other.is_some());
-                    let other = other.map_or(Small, |other| self.origins[other.index()]);
+                if matches!(ssa[user].op, Op::Cmp | Op::Branch) && ssa[user].cond.is_equality() {
+                    let other = self.origin(ssa[user].src[index ^ 1]);
                     equated[object as usize] |= !matches!(other, Null | Small) && other.object() != Some(object);
                 }
             }
@@ -277,7 +279,7 @@ impl Owners {
         if self.origins.is_empty() {
             return Owner::Any;
         }
-        let [a, b] = addends.map(|addend| if addend.is_some() { self.origins[addend.index()] } else { Small });
+        let [a, b] = addends.map(|addend| self.origin(addend));
         match a.plus(b, false) {
             Inside { object, loose } if !loose || node < self.exposed_from[object as usize] => Owner::Object(object),
             Word { loaded: false } => Owner::Incoming,

@@ -4,7 +4,7 @@
 //! same between any two points that have no definition of its terms between them.
 
 use crate::Ssa;
-use iloc::{BlockId, Data, Dialect, Effect, Flags, Op, Reg, SymKind, Ty};
+use iloc::{BlockId, Data, Dialect, Effect, Op, Reg, SymKind, Ty};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -187,9 +187,8 @@ impl Places {
             _ => None,
         };
         sum.or_else(|| {
-            let head = [node.op as u8, node.ty as u8, node.cond as u8, node.flags.has(Flags::ALL_ONES) as u8];
             self.births[value.index()] = operands.iter().map(|&operand| self.birth(operand)).max()?;
-            Some(self.computation([u32::from_le_bytes(head), 0], operands, value, 0))
+            Some(self.computation([node.operator(), 0], operands, value, 0))
         })
     }
 

@@ -32,6 +32,12 @@ pub enum Operand {
 }
 
 impl Operand {
+    /// An operand of `inst` as it is written.
+    #[inline]
+    pub fn of(inst: &Inst, index: usize) -> Operand {
+        if inst.src[index].is_none() { Operand::Const(inst.imm) } else { Operand::Value(inst.src[index]) }
+    }
+
     #[inline]
     pub fn constant(self) -> Option<i64> {
         if let Operand::Const(constant) = self { Some(constant) } else { None }
@@ -199,6 +205,12 @@ impl Ssa {
         if inst.src[index].is_none() { Operand::Const(inst.imm) } else { self.resolve(inst.src[index]) }
     }
 
+    /// An operand of `inst` as it is written, or the constant that it is. Unlike its origin, it can be read there.
+    #[inline]
+    pub fn operand_in_place(&self, inst: &Inst, index: usize) -> Operand {
+        self.operand(inst, index).constant().map_or(Operand::Value(inst.src[index]), Operand::Const)
+    }
+
     /// The widest type in which `inst` may be taken to compute.
     #[inline]
     pub fn widened(&self, inst: &Inst) -> Ty {
@@ -259,7 +271,7 @@ impl Ssa {
     }
 
     /// A value that holds `operand` at `anchor`.
-    pub fn materialize(&mut self, anchor: Reg, operand: Operand) -> Reg {
+    fn materialize(&mut self, anchor: Reg, operand: Operand) -> Reg {
         match operand {
             Operand::Value(value) => value,
             Operand::Const(constant) => self.insert_before(anchor, Inst::constant(constant, Reg::NONE)),

@@ -44,15 +44,7 @@ impl Ssa {
                 (false, true) => inner.cond.negated(inner.ty),
                 _ => return None,
             },
-            Op::Comp => match (holds(0), holds(1), holds(2)) {
-                (true, false, false) => Cond::Eq,
-                (false, true, true) => Cond::Ne,
-                (false, true, false) => Cond::Lt,
-                (true, true, false) => Cond::Le,
-                (true, false, true) => Cond::Lt.negated(inner.ty),
-                (false, false, true) => Cond::Le.negated(inner.ty),
-                _ => return None,
-            },
+            Op::Comp => eval::condition_of_order(inner.ty, holds)?,
             _ => return None,
         };
         Some((value, self.test(&Inst { cond, ..*inner })))

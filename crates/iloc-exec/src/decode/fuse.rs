@@ -120,22 +120,9 @@ impl<'a, 'v> Fuser<'a, 'v> {
         };
         let passes = |result| eval::compare(cond, Ty::I64, result, number);
         let direct = match inner.kind {
-            Kind::Compare { cond, truth } if passes(truth) != passes(0) => {
-                if passes(truth) {
-                    cond
-                } else {
-                    cond.negated(inner.ty)
-                }
-            }
-            Kind::Compute(Op::Comp) => {
-                let when_not_2 = match (passes(0) != passes(2), passes(1) != passes(2)) {
-                    (true, true) => Cond::Le,
-                    (true, false) => Cond::Eq,
-                    (false, true) => Cond::Lt,
-                    (false, false) => return cond,
-                };
-                if passes(2) { when_not_2.negated(inner.ty) } else { when_not_2 }
-            }
+            Kind::Compare { cond, truth } if passes(truth) && !passes(0) => cond,
+            Kind::Compare { cond, truth } if passes(0) && !passes(truth) => cond.negated(inner.ty),
+            Kind::Compute(Op::Comp) if let Some(direct) = eval::condition_of_order(inner.ty, passes) => direct,
             _ => return cond,
         };
         (test.args, test.ty) = (inner.args, inner.ty);

@@ -3,14 +3,14 @@
 //! A trace is a block and those that it jumps to, as long as they are small or have no other way in. So a jump
 //! usually costs no time, and a loop that tests at its top runs as if it tested at its bottom.
 
+use super::Context;
 use super::fuse::Fuser;
 use super::operation::{Job, Kind, Linear, Operation, Place, Value, Var, ZERO};
 use super::variables::Variables;
-use super::{Context, parameters};
 use crate::convention;
 use crate::engine::header;
 use crate::native::Special;
-use iloc::{BlockId, Inst, Op, Procedure, Reg, Shape, SymKind, Ty, eval};
+use iloc::{BlockId, Inst, Op, Procedure, Reg, Shape, SymKind, Ty, calls, eval};
 use iloc_analysis::Unfolding;
 use std::ops::Range;
 
@@ -93,7 +93,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
             if let (true, [only]) = (inst.op.is_terminator(), &block.succs[..]) {
                 return Some(only.to);
             }
-            self.inst(inst, &block.insts[..index], &block.insts[index + 1..]);
+            self.inst(&block.insts, index);
             if observed && inst.dst.is_some() {
                 self.push(Kind::Rare(Job::After), Ty::I64, [ZERO; 3], None);
             }
@@ -111,11 +111,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
     }
 
     fn narrow(&mut self, ty: Ty, value: Value, dst: Var) {
-        let (op, ty) = match ty {
-            _ if ty.bytes() == 8 => (Op::Copy, Ty::I64),
-            Ty::F32 => (Op::Extend, Ty::I32),
-            _ => (Op::Extend, ty),
-        };
+        let (op, ty) = if ty.bytes() == 8 { (Op::Copy, Ty::I64) } else { (Op::Extend, ty.as_integer()) };
         self.compute(op, ty, value, ZERO, Some(dst));
     }
 
@@ -127,10 +123,11 @@ impl<'a, 'c> Lowering<'a, 'c> {
         Value::Var(self.variables.header(slot))
     }
 
-    fn inst(&mut self, inst: &'a Inst, before: &'a [Inst], after: &'a [Inst]) {
+    fn inst(&mut self, insts: &'a [Inst], index: usize) {
+        let inst = &insts[index];
         let [a, b, c] = inst.src.map(|reg| self.value(reg, inst.imm));
         let (ty, dst) = (inst.ty, self.variables.register(inst.dst));
-        let run_before = |op| &before[before.len() - before.iter().rev().take_while(|inst| inst.op == op).count()..];
+        let arguments = || &insts[calls::arguments(insts, index)];
         match inst.op {
             Op::Nop | Op::Arg => {}
             Op::Param if ty != Ty::Block || dst.is_none() => {}
@@ -153,15 +150,12 @@ impl<'a, 'c> Lowering<'a, 'c> {
             Op::Select => self.push(Kind::Select, ty, [a, b, c], dst),
             Op::Load => self.push(Kind::Load(Linear::SUM), ty, [a, b, ZERO], dst),
             Op::Store => self.push(Kind::Store(Linear::SUM), ty, [a, b, c], None),
-            Op::Call => {
-                let results = &after[..after.iter().take_while(|inst| inst.op == Op::Result).count()];
-                self.call(inst, run_before(Op::Arg), results);
-            }
-            Op::Result => match run_before(Op::Result).len() {
+            Op::Call => self.call(inst, arguments(), &insts[calls::results(insts, index)]),
+            Op::Result => match insts[..index].iter().rev().take_while(|earlier| earlier.op == Op::Result).count() {
                 0 => self.push(Kind::FirstResult, ty, [ZERO; 3], dst),
                 position => self.push(Kind::Rare(Job::Result(position)), ty, [ZERO; 3], dst),
             },
-            Op::Return => self.leave(run_before(Op::Arg)),
+            Op::Return => self.leave(arguments()),
             Op::Branch => self.push(Kind::Branch(inst.cond), ty, [a, b, ZERO], None),
             Op::Switch => self.push(Kind::Switch, ty, [a, ZERO, ZERO], None),
             op if op.effect() <= iloc::Effect::Traps => {
@@ -203,7 +197,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
         }
         match call.sym.kind() {
             SymKind::Procedure(callee) if !module.procedures[callee].attributes.variadic => {
-                for (position, param) in parameters(&module.procedures[callee]).enumerate() {
+                for (position, param) in module.procedures[callee].parameters().iter().enumerate() {
                     let slot = self.outgoing(position);
                     match arguments.get(position) {
                         Some(argument) if argument.ty == param.ty || param.ty.bytes() == 8 => {}

@@ -60,11 +60,6 @@ pub struct Rare<'a> {
 /// Too large for any stack, and small enough to add up.
 const OVERSIZED: u64 = 1 << 40;
 
-pub fn parameters(procedure: &Procedure) -> impl Iterator<Item = &Inst> + Clone {
-    let opening = procedure.blocks[0].insts.iter().take_while(|inst| inst.op.receives());
-    opening.filter(|inst| inst.op == Op::Param)
-}
-
 /// Decodes `procedure`; with an `unfolding`, into code that profiles.
 pub fn decode<'a>(context: &Context<'a, '_>, procedure: &'a Procedure, unfolding: Option<&Unfolding>) -> Code<'a> {
     // A second return from `setjmp` enters a trace in the middle, with whatever the registers hold by then.

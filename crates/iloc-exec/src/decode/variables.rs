@@ -50,7 +50,7 @@ impl Variables {
         }
         let mut slots = vec![None; registers];
         let mut free = header::SIZE;
-        for param in super::parameters(procedure) {
+        for param in procedure.parameters() {
             if param.dst.is_some() {
                 slots[param.dst.index()] = Some(free);
             }

@@ -3,7 +3,7 @@
 use super::link::Special;
 use super::{Host, assembly, signals};
 use crate::convention::{Arguments, Assignment, Location, Registers, Results, WORD, result_words};
-use crate::decode::parameters;
+
 use crate::engine::{Floor, Position, WAITING, header};
 use crate::machine::{Ending, Machine};
 use iloc::{Inst, Ty};
@@ -162,7 +162,7 @@ impl Machine<'_> {
     fn call_back(&mut self, index: usize, registers: &Registers, stack: i64) -> Result<(), Ending> {
         let (procedure, mut assignment) = (&self.module.procedures[index], Assignment::default());
         let mut values: SmallVec<[i64; 8]> = SmallVec::new();
-        for param in parameters(procedure) {
+        for param in procedure.parameters() {
             values.push(match assignment.next(param) {
                 Location::Register(index) => registers[index],
                 Location::Stack(word) if param.ty == Ty::Block => stack + (word * WORD) as i64,

@@ -125,7 +125,7 @@ impl Builder<'_> {
         }
         let flag = self.fresh();
         let by_comp = Inst { op: Op::Comp, cond: Cond::Eq, ..test };
-        if self.dialect.is_carr() && test.cond < Cond::LtU && self.dice.percent(50) {
+        if self.dialect.is_carr() && !test.cond.is_unsigned() && self.dice.percent(50) {
             let outcomes = [(Cond::Eq, 0), (Cond::Ne, 0), (Cond::Eq, 1), (Cond::Ne, 2), (Cond::Eq, 2), (Cond::Ne, 1)];
             let ((cond, outcome), order) = (outcomes[test.cond as usize], self.compute(by_comp));
             self.set(flag, self::test(order, cond, Operand::Immediate(outcome)));

@@ -16,7 +16,7 @@ pub fn calls_setjmp(unit: &Unit, function: &Function) -> bool {
         let Operand::Global(id, _) = call.operands[0].operand else { return call.modifiers.returns_twice };
         let callee = &unit.globals[id as usize];
         // `-fno-builtin` leaves the attribute off.
-        let is_known = matches!(callee.name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext");
+        let is_known = iloc::runtime::returns_twice(&callee.name);
         call.modifiers.returns_twice || callee.returns_twice || is_known
     })
 }

@@ -104,8 +104,8 @@ pub fn add_procedures(linker: &mut Linker) {
 }
 
 fn forward(procedure: &mut Procedure, target: &Procedure, sym: Sym, chains: Sym, offset: i64) {
-    let parameters = target.insts().take_while(|inst| inst.op == Op::Param);
-    let parameters: Vec<Inst> = parameters.map(|&inst| Inst { dst: procedure.new_reg(), ..inst }).collect();
+    let parameters: Vec<Inst> =
+        target.parameters().iter().map(|&inst| Inst { dst: procedure.new_reg(), ..inst }).collect();
     let Some((chain, visible)) = parameters.split_last() else { return };
     let results: Vec<Inst> =
         target.results.iter().map(|&ty| Inst::unary(Op::Result, ty, Reg::NONE, procedure.new_reg())).collect();

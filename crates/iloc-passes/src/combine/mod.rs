@@ -9,9 +9,10 @@
 mod bytes;
 
 use crate::View;
+use crate::algebra::extreme;
 use crate::window::{Window, slide};
 use iloc::{Cond, Dialect, Flags, Inst, Op, Procedure, Reg, Ty, eval};
-use iloc_analysis::{Interval, Memory, Operand};
+use iloc_analysis::{Memory, Operand};
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
     let combined = slide(procedure, view, Memory::Tracked, |window, inst| window.idiom(inst));
@@ -151,7 +152,7 @@ impl Window<'_> {
     }
 
     fn test_of_difference(&mut self, inst: &Inst) -> Option<Inst> {
-        let against = immediate(inst).filter(|_| inst.ty == Ty::I64 && matches!(inst.cond, Cond::Eq | Cond::Ne))?;
+        let against = immediate(inst).filter(|_| inst.ty == Ty::I64 && inst.cond.is_equality())?;
         if let Some((_, shift, mask)) = self.field(inst.src[0]).filter(|_| against == 0)
             && i128::from(mask) << shift.imm < 1 << 31
         {
@@ -163,7 +164,7 @@ impl Window<'_> {
         let is_exact = self.ssa.widened(&feeder).bytes() >= word.bytes()
             || against == 0
                 && feeder.op == Op::Sub
-                && (0..2).all(|side| self.ssa.fits(self.operand(&feeder, side), feeder.ty));
+                && (0..2).all(|side| self.ssa.fits(self.ssa.operand_in_place(&feeder, side), feeder.ty));
         let imm = match (feeder.op, immediate(&feeder)) {
             _ if !is_exact || feeder.src[0].is_none() => return None,
             (Op::Add, Some(added)) => against.wrapping_sub(added),
@@ -225,7 +226,7 @@ impl Window<'_> {
 
     fn selection(&mut self, inst: &Inst) -> Option<Inst> {
         let arms = [1, 2].map(|index| self.ssa.operand(inst, index));
-        let is_boolean = |operand| self.ssa.range(operand).union(Interval::new(0, 1)) == Interval::new(0, 1);
+        let is_boolean = |operand| self.ssa.range(operand).is_within(0, 1);
         let [test, first, second] = inst.src;
         match arms {
             _ if !is_boolean(Operand::Value(test)) => {}
@@ -239,7 +240,7 @@ impl Window<'_> {
         }
         let comparison = self.feeder(test).filter(|feeder| feeder.op == Op::Cmp && feeder.ty == Ty::I64)?;
         let compared = self.ssa.test(&comparison);
-        if let Some(op) = crate::ifconvert::extreme(compared.cond, [compared.a, compared.b], arms) {
+        if let Some(op) = extreme(compared.cond, [compared.a, compared.b], arms) {
             return Some(Inst::binary(op, Ty::I64, first, second, inst.dst));
         }
         match (compared.cond, immediate(&comparison)) {

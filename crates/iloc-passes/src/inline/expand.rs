@@ -1,9 +1,9 @@
 //! Replacing calls by their callees' code.
 
-use crate::calls::{self, narrowed};
+use crate::calls::{clearing, narrowed};
 use crate::emit::Emitter;
-use iloc::{BlockId, Dialect, Edge, Flags, Inst, Local, Module, Name, Op, Procedure, Reg, Sym, SymKind, Ty};
-use iloc_analysis::{Cfg, Operand, live_in};
+use iloc::{BlockId, Dialect, Edge, Flags, Inst, Local, Module, Name, Op, Procedure, Reg, Sym, SymKind, Ty, calls};
+use iloc_analysis::{Cfg, Operand};
 
 /// A callee that takes a larger parameter by value, in bytes, stays.
 const LARGEST_BY_VALUE: u64 = 256;
@@ -36,8 +36,7 @@ pub struct Callee {
 
 impl Callee {
     pub fn of(procedure: &Procedure) -> Callee {
-        let (entry, attributes) = (&procedure.blocks[0].insts, procedure.attributes);
-        let parameters = entry[calls::parameters(entry)].to_vec();
+        let (parameters, attributes) = (procedure.parameters().to_vec(), procedure.attributes);
         let reached = procedure.reachable_blocks();
         let blocks = || procedure.blocks.iter().zip(&reached).filter(|(_, reached)| **reached).map(|(block, _)| block);
         let returns = blocks().filter(|block| block.terminator().op == Op::Return);
@@ -113,14 +112,12 @@ fn expand(dialect: Dialect, caller: &mut Procedure, block: BlockId, callee: &Pro
     body.clear_profile();
     body.remove_unreachable_blocks();
     let cfg = Cfg::new(&body);
-    if cfg.order().iter().any(|&block| cfg.is_reentered(block)) {
+    if cfg.has_cycle() {
         caller.attributes.finite_loops &= callee.attributes.finite_loops;
     }
     let (first_reg, first_local, first_block) = (caller.reg_count, caller.locals.len(), caller.blocks.len() as u32);
     let moved = |reg: Reg| if reg.is_some() { Reg(reg.0 + first_reg) } else { reg };
-    // A call's registers start at zero.
-    let unset: Vec<Inst> =
-        live_in(&body, &cfg, |_| true).of(0).iter().map(|&reg| Inst::constant(0, moved(reg))).collect();
+    let cleared = clearing(&body, &cfg).into_iter().map(|inst| Inst { dst: moved(inst.dst), ..inst });
     caller.reg_count += body.reg_count;
     caller.locals.extend(body.locals.iter().map(|local| Local { name: Name::Anonymous, ..*local }));
     for inst in body.insts_mut() {
@@ -132,7 +129,7 @@ fn expand(dialect: Dialect, caller: &mut Procedure, block: BlockId, callee: &Pro
     let entry = &mut body.blocks[0].insts;
     let received: Vec<Inst> = entry.drain(..calls::parameters(entry).end).collect();
     let prologue = receive(dialect, caller, callee, &received, &arguments);
-    caller[block].append(unset.into_iter().chain(prologue));
+    caller[block].append(cleared.chain(prologue));
     caller[block].succs[0].to = BlockId(first_block);
     for mut copy in body.blocks {
         (copy.label, copy.tags) = Default::default();

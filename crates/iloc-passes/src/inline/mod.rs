@@ -8,11 +8,11 @@
 
 mod expand;
 
-use crate::calls::{self, CallGraph, callee};
+use crate::calls::{CallGraph, callee};
 use crate::flow::Flow;
 use crate::{View, edit};
 use expand::{Callee, Site};
-use iloc::{Inst, Module, Op, Procedure, SymKind};
+use iloc::{Inst, Module, Op, Procedure, SymKind, calls};
 
 /// The module may grow by this share of its size, and this many operations.
 const GROWTH: (f64, f64) = (0.7, 400.0);

@@ -29,13 +29,12 @@ pub fn carry(from: Reg, to: Reg) -> Inst {
 
 /// What a load of `ty` gives, from a register that holds its bytes and, if `fits`, nothing above them.
 pub fn narrowed(from: Reg, ty: Ty, fits: bool, to: Reg) -> Inst {
-    let ty = if ty == Ty::F32 { Ty::I32 } else { ty };
-    if fits { carry(from, to) } else { Inst::unary(Op::Extend, ty, from, to) }
+    if fits { carry(from, to) } else { Inst::unary(Op::Extend, ty.as_integer(), from, to) }
 }
 
 /// Whether a register that holds `value` is what a load of `ty` would give after it is stored.
 pub fn fits(ssa: &Ssa, value: Reg, ty: Ty) -> bool {
-    ssa.fits(ssa.resolve(value), if ty == Ty::F32 { Ty::I32 } else { ty })
+    ssa.fits(ssa.resolve(value), ty.as_integer())
 }
 
 impl Patch {

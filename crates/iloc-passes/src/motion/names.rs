@@ -184,10 +184,9 @@ impl NameSpace {
     fn intern(&mut self, node: &Inst, [a, b, c]: [Reg; 3], table: &mut LargeMap<[u64; 3], u32>) -> u32 {
         let (a, b) = if node.op.is_commutative() { (a.min(b), a.max(b)) } else { (a, b) };
         let c = if node.op == Op::Load { Reg::NONE } else { c };
-        let operator =
-            u32::from_le_bytes([node.op as u8, node.ty as u8, node.cond as u8, node.flags.has(Flags::ALL_ONES) as u8]);
+
         let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-        let key = [pair(operator, c.0 ^ node.sym.bits()), pair(a.0, b.0), node.imm as u64];
+        let key = [pair(node.operator(), c.0 ^ node.sym.bits()), pair(a.0, b.0), node.imm as u64];
         let id = *table.entry(key).or_insert(self.expressions.len() as u32);
         if let Some(known) = self.expressions.get_mut(id as usize) {
             known

@@ -15,8 +15,7 @@ impl Key {
     /// `context` tells apart what is otherwise alike: scopes, or the blocks of phis.
     #[inline]
     pub fn new(inst: &Inst, context: BlockId, operands: [Operand; 3]) -> Key {
-        let mut head =
-            u32::from_le_bytes([inst.op as u8, inst.ty as u8, inst.cond as u8, inst.flags.has(Flags::ALL_ONES) as u8]);
+        let mut head = inst.operator();
         let mut words = [0; 3];
         for (index, operand) in operands.into_iter().enumerate() {
             head |= (operand.constant().is_some() as u32) << (28 + index);

@@ -100,10 +100,6 @@ impl Reducer<'_> {
         self.inductions[value.index()] = Some(induction);
     }
 
-    fn input(inst: &Inst, index: usize) -> Operand {
-        if inst.src[index].is_none() { Operand::Const(inst.imm) } else { Operand::Value(inst.src[index]) }
-    }
-
     /// `operand` in a form that can be read in front of the loop at `header`, if it is a region constant there.
     fn region_constant(&self, operand: Operand, header: BlockId) -> Option<Operand> {
         let Operand::Value(value) = operand else { return Some(operand) };
@@ -126,7 +122,7 @@ impl Reducer<'_> {
         let inside = |operand: Operand| operand.value().is_some_and(|value| cycle.binary_search(&value).is_ok());
         let fixed = |operand: Operand| self.region_constant(operand, header).is_some();
         let is_step = |&value: &Reg| {
-            let (node, [a, b]) = (&self.ssa[value], [0, 1].map(|index| Self::input(&self.ssa[value], index)));
+            let (node, [a, b]) = (&self.ssa[value], [0, 1].map(|index| Operand::of(&self.ssa[value], index)));
             self.view.dominators.dominates(header, self.ssa.block_of(value))
                 && match node.op {
                     Op::Phi => self
@@ -177,8 +173,7 @@ impl Reducer<'_> {
         let source = match node.op {
             Op::Copy => node.src[0],
             Op::Add | Op::Sub | Op::Mult | Op::LShift => {
-                let operand =
-                    |index| self.ssa.operand(&node, index).constant().map_or(Self::input(&node, index), Operand::Const);
+                let operand = |index| self.ssa.operand_in_place(&node, index);
                 let (op, a, b) = normal_form(node.op, node.ty, operand(0), operand(1));
                 let mut widths = [self.ssa.widened(&node), node.ty].into_iter().filter(|_| op != Op::LShift);
                 let Some((variable, operation)) = widths.find_map(|ty| self.either_candidate(op, ty, a, b, block))
@@ -224,7 +219,7 @@ impl Reducer<'_> {
                     let arg = self.ssa.phi_args(original)[index];
                     // What a clone starts from is behind the copy that sets its register.
                     let is_start = arg.index() >= self.ssa.original_count() && self.induction(arg).is_none();
-                    let arg = if is_start { Self::input(&self.ssa[arg], 0) } else { Operand::Value(arg) };
+                    let arg = if is_start { Operand::of(&self.ssa[arg], 0) } else { Operand::Value(arg) };
                     let arg = match transform(self, arg, true) {
                         (Operand::Value(inside), true) => inside,
                         (Operand::Value(start), _) => {
@@ -238,9 +233,9 @@ impl Reducer<'_> {
                 }
             } else if node.op == Op::Copy {
                 self.ssa[clone].src[0] =
-                    transform(self, Self::input(&node, 0), false).0.value().expect("a copy of a variable");
+                    transform(self, Operand::of(&node, 0), false).0.value().expect("a copy of a variable");
             } else {
-                let [a, b] = [0, 1].map(|index| transform(self, Self::input(&node, index), operation.op == Op::Mult).0);
+                let [a, b] = [0, 1].map(|index| transform(self, Operand::of(&node, index), operation.op == Op::Mult).0);
                 let b = b.constant().map_or(b, |step| Operand::Const(operation.ty.narrow(step)));
                 let step = self.ssa.with_operands(self.front_of(header), Inst::new(node.op, operation.ty), a, b);
                 self.ssa[clone] = step.with(iloc::Flags::FREE);

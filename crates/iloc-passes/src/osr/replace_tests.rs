@@ -99,7 +99,7 @@ fn ordered_test(reducer: &mut Reducer, test: &LoopTest, chain: &[Operation]) -> 
     }
     let comparison = reducer.ssa[test.comparison];
     let reverses = factors(chain).filter(|&factor| factor < 0).count() % 2 == 1;
-    let is_signed = !matches!(comparison.cond, Cond::LtU | Cond::LeU | Cond::GtU | Cond::GeU);
+    let is_signed = !comparison.cond.is_unsigned();
     (is_signed || test.range.low >= 0 && range.low >= 0).then_some(())?;
     rewrite(reducer, test, chain, test.counter.bound, comparison.cond, (test.side == 1) != reverses)
 }

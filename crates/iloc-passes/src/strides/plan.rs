@@ -159,7 +159,7 @@ impl Planner<'_> {
         // The variable is this plus `ratio` times the tested value.
         let origin = start.plus(1, stride).plus(ratio.wrapping_neg(), &test.tested.start);
         let limit = origin.plus(ratio, &test.bound);
-        let is_equality = matches!(test.cond, Cond::Eq | Cond::Ne);
+        let is_equality = test.cond.is_equality();
         if ratio == 1 && (is_equality || origin == Sum::default()) {
             return Some((test.cond, limit));
         }
@@ -171,7 +171,7 @@ impl Planner<'_> {
             None => is_equality || self.analyses.ssa.dialect == Dialect::Native && is_address(),
         };
         let signed = match test.cond {
-            Cond::LtU | Cond::LeU | Cond::GtU | Cond::GeU if test.ranges.iter().any(|range| range.low < 0) => {
+            cond if cond.is_unsigned() && test.ranges.iter().any(|range| range.low < 0) => {
                 return None;
             }
             Cond::LtU => Cond::Lt,

@@ -165,10 +165,8 @@ impl Surveyor<'_> {
         }
     }
 
-    /// An operand of a node as it is written, or the constant that it is.
     fn written(&self, value: Reg, index: usize) -> Operand {
-        let (ssa, node) = (self.analyses.ssa, &self.analyses.ssa[value]);
-        ssa.operand(node, index).constant().map_or(Operand::Value(node.src[index]), Operand::Const)
+        self.analyses.ssa.operand_in_place(&self.analyses.ssa[value], index)
     }
 
     fn sum_of(&mut self, value: Reg) -> Option<Sum> {

@@ -8,6 +8,7 @@ use super::floats::float_type;
 use super::words::{Held, Word, Words};
 use crate::ir::{Instruction, Opcode, Operand, Type, Unit};
 use anyhow::{Context, Result, ensure};
+use iloc::runtime::VA_LIST_BYTES;
 use iloc::{Inst, Op, Ty};
 
 /// Hints, which change nothing that a program can see.
@@ -24,8 +25,6 @@ const IGNORED: [&str; 11] = [
     "fake.use",
     "va_end",
 ];
-
-const VA_LIST_BYTES: i64 = 24;
 
 /// The intrinsic that an instruction calls, without `llvm.`.
 pub fn called<'a>(unit: &'a Unit, instruction: &Instruction) -> Option<&'a str> {

@@ -1,8 +1,9 @@
 //! Which pointer parameters a procedure only borrows, and which it only reads through.
 
 use super::library;
-use iloc::{Effect, Flags, Inst, Module, Op, Procedure, Reg, SymKind, Ty};
-use iloc_analysis::{Cfg, Dominators, Memory, Ssa};
+use crate::View;
+use iloc::{Effect, Flags, Inst, Module, Op, Procedure, Reg, SymKind, Ty, calls};
+use iloc_analysis::{Memory, Ssa};
 
 /// Sets of parameters, a bit for each of the first 64.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,10 +43,9 @@ fn examine(procedure: &Procedure, module: &Module, known: &[Option<library::Func
     if procedure.attributes.frozen {
         return (Fate { kept: u64::MAX, written: u64::MAX }, Vec::new());
     }
-    let cfg = Cfg::new(procedure);
-    let ssa = Ssa::new(procedure, module.dialect, &cfg, &Dominators::new(&cfg), Memory::Ignored);
+    let (.., ssa) = View::of(module).analyze(procedure, Memory::Ignored);
     let taints = taints(&ssa);
-    let named = procedure.blocks[0].insts.iter().filter(|inst| inst.op == Op::Param).count() as u32;
+    let named = procedure.parameters().len() as u32;
     let (mut fate, mut handovers) = (Fate { kept: u64::MAX.checked_shl(named).unwrap_or(0), written: 0 }, Vec::new());
     let mut arguments: Vec<u64> = Vec::new();
     for node in ssa.values().map(|value| &ssa[value]) {
@@ -105,21 +105,17 @@ pub fn mark(module: &mut Module, known: &[Option<library::Function>]) -> bool {
         }
     }
     // A call need not match its callee, and a float takes no place among the integers.
-    let shapes: Vec<Vec<Ty>> = module
-        .procedures
-        .iter()
-        .map(|procedure| types_of(procedure.insts().take_while(|inst| inst.op == Op::Param)))
-        .collect();
+    let shapes: Vec<Vec<Ty>> = module.procedures.iter().map(|procedure| types_of(procedure.parameters())).collect();
     let mut changed = false;
     let open = module.procedures.iter_mut().filter(|procedure| !procedure.attributes.frozen);
     for insts in open.flat_map(|procedure| &mut procedure.blocks).map(|block| &mut block.insts) {
         for at in 0..insts.len() {
             let Some(callee) = (insts[at].op == Op::Call).then_some(insts[at].sym.kind()) else { continue };
-            let first = at - insts[..at].iter().rev().take_while(|inst| inst.op == Op::Arg).count();
+            let arguments = calls::arguments(insts, at);
             let function = if let SymKind::Extern(index) = callee { known[index].as_ref() } else { None };
-            let shape = types_of(insts[first..at].iter());
+            let shape = types_of(&insts[arguments.clone()]);
             for (position, argument) in
-                insts[first..at].iter_mut().enumerate().filter(|(_, argument)| argument.ty == Ty::I64)
+                insts[arguments].iter_mut().enumerate().filter(|(_, argument)| argument.ty == Ty::I64)
             {
                 let promises = match callee {
                     SymKind::Procedure(index) if shape.starts_with(&shapes[index]) => fates[index].promises(position),
@@ -141,6 +137,6 @@ pub fn mark(module: &mut Module, known: &[Option<library::Function>]) -> bool {
 }
 
 /// The types, with all integers alike.
-fn types_of<'a>(values: impl Iterator<Item = &'a Inst>) -> Vec<Ty> {
-    values.map(|value| if value.ty < Ty::F32 { Ty::I64 } else { value.ty }).collect()
+fn types_of(values: &[Inst]) -> Vec<Ty> {
+    values.iter().map(|value| if value.ty < Ty::F32 { Ty::I64 } else { value.ty }).collect()
 }

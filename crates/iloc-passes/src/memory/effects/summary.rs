@@ -3,7 +3,7 @@
 use super::library;
 use crate::View;
 use crate::memory::Scene;
-use iloc::{Class, Effects, Module, Op, Procedure, Reg, Region, Scope, Sym, SymKind};
+use iloc::{Class, Data, Effects, Module, Op, Procedure, Reg, Region, Scope, Sym, SymKind};
 use iloc_analysis::alias::{Location, Object, Owners};
 use std::collections::BTreeSet;
 
@@ -76,20 +76,23 @@ pub fn examine(procedure: &Procedure, view: View, known: &[Option<library::Funct
     }
     let halts = procedure.insts().any(|inst| matches!(inst.op, Op::Halt | Op::End));
     own.effects.reads.extend(halts.then_some(ALL));
-    let loops =
-        scene.cfg.order().iter().any(|&block| procedure[block].targets().any(|to| scene.cfg.retreats(block, to)));
     let can_end = || {
         scene.cfg.exits(procedure).iter().zip(&procedure.blocks).all(|(&exits, block)| !exits || block.succs.is_empty())
     };
     own.effects.quiet = !halts
         && aliases.accesses.iter().all(|access| !access.is_barrier || access.is_call)
-        && (!loops || procedure.attributes.finite_loops && can_end());
+        && (!scene.cfg.has_cycle() || procedure.attributes.finite_loops && can_end());
     own
 }
 
+/// The datum that a scope is, if it is one.
+fn datum(scope: Scope, view: View<'_>) -> Option<&Data> {
+    let Scope::Data(sym) = scope else { return None };
+    if let SymKind::Data(index) = sym.kind() { Some(&view.data[index]) } else { None }
+}
+
 fn covers((scope, class): Region, (other, narrower): Region, view: View) -> bool {
-    let is_private =
-        matches!(other, Scope::Data(sym) if matches!(sym.kind(), SymKind::Data(index) if view.data[index].private));
+    let is_private = datum(other, view).is_some_and(|data| data.private);
     let is_within =
         scope == other || scope == Scope::All || scope == Scope::Shared && other != Scope::All && !is_private;
     is_within && class.union(narrower) == class
@@ -99,7 +102,7 @@ fn covers((scope, class): Region, (other, narrower): Region, view: View) -> bool
 fn absorb(regions: &mut Vec<Region>, more: &[Region], view: View) -> bool {
     let mut grew = false;
     for &region in more.iter().filter(|region| region.0 != Scope::Arguments) {
-        let is_constant = matches!(region.0, Scope::Data(sym) if matches!(sym.kind(), SymKind::Data(index) if view.data[index].constant));
+        let is_constant = datum(region.0, view).is_some_and(|data| data.constant);
         if !is_constant && !regions.iter().any(|&known| covers(known, region, view)) {
             regions.retain(|&known| !covers(region, known, view));
             regions.push(region);
@@ -139,15 +142,12 @@ pub fn solve(module: &Module, owns: &[Own], known: &[Option<library::Function>])
     let (view, unknown) = (View::of(module), owns.len());
     let mut all = vec![Effects::default(); unknown + 1];
     all[unknown] = Effects { reads: vec![ALL], writes: vec![SHARED], quiet: false };
-    let mut callers = vec![Vec::new(); unknown + 1];
-    let in_code =
-        module.procedures.iter().flat_map(Procedure::insts).filter(|inst| inst.op == Op::Address).map(|inst| inst.sym);
-    let in_data = module.data.iter().flat_map(|data| &data.relocations).map(|relocation| relocation.target);
-    for sym in in_code.chain(in_data).collect::<BTreeSet<Sym>>() {
-        if let SymKind::Procedure(index) = sym.kind() {
-            callers[index].push(unknown);
-        }
-    }
+    let mut callers: Vec<Vec<usize>> = module
+        .address_taken()
+        .into_iter()
+        .chain([false])
+        .map(|taken| Vec::from_iter(taken.then_some(unknown)))
+        .collect();
     let merge = |into: &mut Effects, from: &Effects| {
         absorb(&mut into.reads, &from.reads, view) | absorb(&mut into.writes, &from.writes, view)
     };

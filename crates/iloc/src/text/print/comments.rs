@@ -65,7 +65,7 @@ impl<'a> Printer<'a> {
     fn branch_facts(&mut self, id: BlockId) {
         let block = &self.procedure[id];
         let branch = block.terminator();
-        let tests_truth = branch.imm == 0 && matches!(branch.cond, Cond::Eq | Cond::Ne) && !branch.ty.is_float();
+        let tests_truth = branch.imm == 0 && branch.cond.is_equality() && !branch.ty.is_float();
         let comparison = self.tested(id).filter(|test| test.op == Op::Cmp && tests_truth);
         for (slot, target) in block.targets().enumerate() {
             self.out.text(if slot == 0 { "" } else { "; " });

@@ -207,7 +207,7 @@ impl<'a> Printer<'a> {
         let procedure = self.procedure;
         self.out.text("\n.proc ");
         data::write_name(&mut self.out, &procedure.name);
-        self.parenthesized(self.parameters(), procedure.attributes.variadic);
+        self.parenthesized(self.procedure.parameters(), procedure.attributes.variadic);
         for (index, ty) in procedure.results.iter().enumerate() {
             self.out.text(if index == 0 { " -> " } else { ", " });
             self.out.text(ty.name());
@@ -251,16 +251,11 @@ impl<'a> Printer<'a> {
         self.out.text(&self.procedure.name);
         self.comma();
         self.out.number(self.procedure.attributes.frame_size);
-        for parameter in self.parameters() {
+        for parameter in self.procedure.parameters() {
             self.comma();
             self.register(parameter.dst);
         }
         self.out.text("\n");
-    }
-
-    fn parameters(&self) -> &'a [Inst] {
-        let insts = &self.procedure.blocks[0].insts[if self.dialect.is_carr() { 2 } else { 0 }..];
-        &insts[..insts.iter().take_while(|inst| inst.op == Op::Param).count()]
     }
 
     #[inline]

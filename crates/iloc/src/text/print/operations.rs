@@ -4,7 +4,7 @@ use super::{Printer, data, is_saved_value};
 use crate::eval::{to_f32, to_f64};
 use crate::spelling::{FLAG_SUFFIXES, Spelling, value_promises};
 use crate::text::has_float_immediate;
-use crate::{BlockId, Class, Dialect, Flags, Inst, Op, Reg, SymKind, Ty};
+use crate::{BlockId, Class, Dialect, Flags, Inst, Op, Reg, SymKind, Ty, calls};
 use std::fmt::Write;
 
 impl Printer<'_> {
@@ -172,9 +172,8 @@ impl Printer<'_> {
     }
 
     fn call_or_return(&mut self, insts: &[Inst], index: usize) {
-        let (before, inst, after) = (&insts[..index], &insts[index], &insts[index + 1..]);
-        let arguments = &before[index - before.iter().rev().take_while(|inst| inst.op == Op::Arg).count()..];
-        let results = &after[..after.iter().take_while(|inst| inst.op == Op::Result).count()];
+        let inst = &insts[index];
+        let (arguments, results) = (&insts[calls::arguments(insts, index)], &insts[calls::results(insts, index)]);
         let is_carr = self.dialect.is_carr();
         if is_carr {
             self.out.text(match if inst.op == Op::Call { results } else { arguments } {
