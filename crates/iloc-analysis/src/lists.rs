@@ -7,30 +7,6 @@ pub struct Lists<T> {
     items: Vec<T>,
 }
 
-/// Keeps the items for which a condition holds, without branching on it.
-pub struct Sieve<T> {
-    items: Vec<T>,
-    len: usize,
-}
-
-impl<T: Copy> Sieve<T> {
-    /// Has room for `capacity` items; `filler` is never seen.
-    pub fn new(capacity: usize, filler: T) -> Sieve<T> {
-        Sieve { items: vec![filler; capacity + 1], len: 0 }
-    }
-
-    #[inline]
-    pub fn push_if(&mut self, condition: bool, item: T) {
-        self.items[self.len] = item;
-        self.len += usize::from(condition);
-    }
-
-    pub fn finish(mut self) -> Vec<T> {
-        self.items.truncate(self.len);
-        self.items
-    }
-}
-
 impl<T: Copy> Lists<T> {
     /// Groups `(key, item)` pairs by key, keeping their order.
     pub fn group(keys: usize, pairs: &[(u32, T)]) -> Lists<T> {
@@ -47,6 +23,17 @@ impl<T: Copy> Lists<T> {
             items[starts[key as usize] as usize] = item;
         }
         Lists { starts, items }
+    }
+
+    /// The lists that lie between successive `starts`, which run from 0 to the number of items.
+    pub(crate) fn from_starts(starts: Vec<u32>, items: Vec<T>) -> Lists<T> {
+        Lists { starts, items }
+    }
+
+    /// Every list, by key.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &[T]> {
+        (0..self.key_count()).map(|key| self.of(key))
     }
 
     #[inline]

@@ -24,6 +24,11 @@ pub struct Loops {
 const OUTSIDE: u32 = u32::MAX;
 
 impl Loops {
+    /// For a caller that has no other use for dominators.
+    pub fn of(cfg: &Cfg) -> Loops {
+        Loops::new(cfg, &Dominators::new(cfg))
+    }
+
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Loops {
         let mut loops: Vec<Loop> = Vec::new();
         let mut innermost = vec![OUTSIDE; cfg.block_count()];

@@ -51,7 +51,11 @@ impl<'a> Ranges<'a> {
         }) {
             sweeps += 1;
         }
-        let _ = (0..2).all(|_| ranges.sweep(|_, old, new| old.intersection(new)));
+        // Two sweeps win back most of what widening gave away.
+        let narrowed = |_, old: Interval, new| old.intersection(new);
+        if ranges.sweep(narrowed) {
+            ranges.sweep(narrowed);
+        }
         ranges
     }
 

@@ -7,7 +7,7 @@
 //! The contexts settle which later copies of a branch can be counted exactly (see [`iloc::profile`]). Merging
 //! contexts is always sound, so a procedure that outgrows its budget goes on with coarser ones.
 
-use crate::{Cfg, Dominators, Loops};
+use crate::{Cfg, Loops};
 use iloc::profile::{Site, Step};
 use iloc::{BlockId, Procedure};
 use rustc_hash::FxHashMap;
@@ -68,7 +68,7 @@ impl<'a> Unfolding<'a> {
     /// Only the start; [`Unfolding::follow`] adds the nodes that a run reaches.
     pub fn new(procedure: &'a Procedure) -> Unfolding<'a> {
         let cfg = Cfg::new(procedure);
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let loops = Loops::of(&cfg);
         let headers_around = |block| {
             let mut headers = [BlockId::NONE; LEVELS];
             let around = loops.enclosing(block).map(|id| loops.all()[id]);

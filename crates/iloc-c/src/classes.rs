@@ -1,8 +1,8 @@
 //! A C type for each register, so that the C compiler sees integers and floats instead of punned words.
 //!
-//! `i64`, `double` and a pointer can hold any register. `i32` and `float` can hold one whose every value is a sign-extended
-//! 32-bit word, which is a greatest fixed point over the definitions. Between integer and float, the operations
-//! that touch the register vote; a wrong guess costs a move, never a bit.
+//! `i64`, `double` and a pointer can hold any register. `i32` and `float` can hold one whose every value is a
+//! sign-extended 32-bit word, which is a greatest fixed point over the definitions. Between integer and float, the
+//! operations that touch the register vote; a wrong guess costs a move, never a bit.
 
 use crate::pointers::Pointers;
 use iloc::{Dialect, Flags, Inst, Op, Procedure, Reg, Ty};

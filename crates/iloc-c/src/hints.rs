@@ -3,7 +3,7 @@
 //! It comes from exact counts if they are attached, and else from the weights.
 
 use iloc::{BlockId, Module, Procedure};
-use iloc_analysis::{Cfg, Dominators, Frequencies, Loops};
+use iloc_analysis::{Cfg, Frequencies, Loops};
 
 /// A procedure is hot if it takes this share of all operations.
 const HOT: f64 = 0.005;
@@ -28,7 +28,7 @@ pub struct Hints {
 fn work(procedure: &Procedure) -> Option<f64> {
     procedure.executed_operations().map(|operations| operations as f64).or_else(|| {
         let (calls, cfg) = (procedure.attributes.calls?, Cfg::new(procedure));
-        let frequencies = Frequencies::new(procedure, &cfg, &Loops::new(&cfg, &Dominators::new(&cfg)));
+        let frequencies = Frequencies::new(procedure, &cfg, &Loops::of(&cfg));
         let of_block = |&block: &BlockId| frequencies.block(block) * procedure[block].insts.len() as f64;
         Some(cfg.order().iter().map(of_block).sum::<f64>() * f64::from(calls))
     })

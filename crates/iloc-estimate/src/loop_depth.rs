@@ -2,7 +2,7 @@
 
 use crate::{Counts, skeleton};
 use iloc::{BlockId, Module, Procedure, Sym, SymKind};
-use iloc_analysis::{Cfg, Dominators, Loops};
+use iloc_analysis::{Cfg, Loops};
 
 const TRIPS: u64 = 10;
 // The caps keep totals within 64 bits, where a gain anywhere still shows.
@@ -13,7 +13,7 @@ impl Counts {
     /// Those of a procedure called `entries` times, judged by loop depth alone.
     pub fn from_loop_depth(procedure: &Procedure, entries: u64) -> Counts {
         let cfg = Cfg::new(procedure);
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let loops = Loops::of(&cfg);
         let count = |block| match cfg.is_reachable(block) {
             true => entries.saturating_mul(TRIPS.pow(loops.depth(block).min(MAX_DEPTH))),
             false => 0,
@@ -54,7 +54,7 @@ pub fn static_entries(module: &Module) -> Vec<u64> {
     let mut entries = vec![0u64; calls.len()];
     entries[0] = 1;
     for &caller in graph.order() {
-        let recurs = graph.preds(caller).iter().any(|pred| graph.retreats(pred.block, caller));
+        let recurs = graph.is_reentered(caller);
         let entered = entries[caller.index()].saturating_mul(if recurs { TRIPS } else { 1 }).min(MAX_ENTRIES);
         entries[caller.index()] = entered;
         for &(callee, count) in calls[caller.index()].iter().filter(|(callee, _)| !graph.retreats(caller, *callee)) {

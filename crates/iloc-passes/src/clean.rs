@@ -47,6 +47,23 @@ fn is_empty(block: &Block) -> bool {
     block.insts[0].op == Op::Jump
 }
 
+/// Repeats `round` while it changes the graph, at most `most` times, and tidies up after each. Returns whether any did.
+pub fn in_rounds(
+    procedure: &mut Procedure,
+    view: View,
+    most: usize,
+    mut round: impl FnMut(&mut Procedure) -> bool,
+) -> bool {
+    let mut rounds = 0;
+    while rounds < most && round(procedure) {
+        bypass_and_fold(procedure);
+        procedure.remove_unreachable_blocks();
+        procedure.canonicalize(view.dialect);
+        rounds += 1;
+    }
+    rounds > 0
+}
+
 /// Leads edges past empty blocks, and folds the branches whose targets agree.
 pub fn bypass_and_fold(procedure: &mut Procedure) -> bool {
     let mut changed = false;

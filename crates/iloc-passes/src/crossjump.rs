@@ -6,7 +6,7 @@
 //! into it. Registers that live only within a tail need not have the same names. A block that is all tail goes, and
 //! those before it may then match in turn.
 
-use crate::clean::bypass_and_fold;
+use crate::clean::in_rounds;
 use crate::{LargeMap, View};
 use iloc::profile::Tag;
 use iloc::{Block, BlockId, Edge, Flags, Inst, Op, Procedure, Reg};
@@ -19,16 +19,7 @@ const MOST_RIVALS: usize = 48;
 const LONGEST_TAIL: usize = 64;
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
-    let rounds = (0..ROUNDS).take_while(|_| {
-        let merged = merge_tails(procedure);
-        if merged {
-            bypass_and_fold(procedure);
-            procedure.remove_unreachable_blocks();
-            procedure.canonicalize(view.dialect);
-        }
-        merged
-    });
-    rounds.count() > 0
+    in_rounds(procedure, view, ROUNDS, merge_tails)
 }
 
 fn merge_tails(procedure: &mut Procedure) -> bool {

@@ -61,7 +61,7 @@ pub fn run(module: &mut Module, selected: &[bool]) -> bool {
 }
 
 /// Keeps the marked items, and returns each one's new index by its old.
-fn sweep<T>(items: &mut Vec<T>, marks: &[bool]) -> Vec<usize> {
+pub fn sweep<T>(items: &mut Vec<T>, marks: &[bool]) -> Vec<usize> {
     let mut kept = marks.iter();
     items.retain(|_| kept.next() == Some(&true));
     marks.iter().scan(0, |next, &is_kept| Some(std::mem::replace(next, *next + usize::from(is_kept)))).collect()

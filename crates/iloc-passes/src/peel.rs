@@ -8,11 +8,11 @@
 
 use crate::{View, trips};
 use iloc::Procedure;
-use iloc_analysis::{Cfg, Dominators, Loops};
+use iloc_analysis::{Cfg, Loops};
 
 pub fn run(procedure: &mut Procedure, _: View) -> bool {
     let cfg = Cfg::new(procedure);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let bodies = loops.bodies(procedure.block_ids(), 1);
     procedure.blocks.reserve_exact(bodies.items().len());
     // Later loops go first, so that the copy of an earlier one leaves to their copies.

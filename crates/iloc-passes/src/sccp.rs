@@ -131,18 +131,17 @@ impl Solver<'_> {
         let mut edges = vec![(BlockId::ENTRY, 0)];
         let mut stale: Vec<Reg> = Vec::with_capacity(64);
         loop {
-            let mut batch = 0..0;
-            let mut arriving = None;
-            if let Some(value) = stale.pop() {
-                batch = value.0..value.0 + 1;
+            let (batch, arriving) = if let Some(value) = stale.pop() {
+                (value.0..value.0 + 1, None)
             } else if let Some((block, index)) = edges.pop() {
+                // In a block that has run before, a new edge can change only the phis.
                 let is_new = !std::mem::replace(&mut runs[block.index()], true);
                 let first = ssa.nodes_of(block).next().map_or(0, |value| value.0);
-                batch = first..if is_new { ssa.terminator(block).0 + 1 } else { ssa.first_inst(block).0 };
-                arriving = Some(index);
-            } else if batch.is_empty() {
+                let end = if is_new { ssa.terminator(block).0 + 1 } else { ssa.first_inst(block).0 };
+                (first..end, Some(index))
+            } else {
                 return runs;
-            }
+            };
             for value in batch.map(Reg) {
                 let (old, block) = (self.values[value.index()], ssa.block_of(value));
                 let found = match (ssa[value].op, arriving) {

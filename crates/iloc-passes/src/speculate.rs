@@ -4,8 +4,8 @@
 //!
 //! A pure operation can run anywhere between its operands and its uses, even on paths that do not need it. Gather the
 //! operations that compute one value, operands first, and choose the blocks of the dominator tree that cover them all
-//! at the least cost. For `speculate` a block costs as often as it runs, which takes invariants out of loops though they lie
-//! under a condition. For `hoist` every block costs the same, so one operation is left of each group.
+//! at the least cost. For `speculate` a block costs as often as it runs, which takes invariants out of loops though
+//! they lie under a condition. For `hoist` every block costs the same, so one operation is left of each group.
 
 use crate::flow::{Flow, is_less};
 use crate::{LargeMap, View, arms, unmark_copies};

@@ -8,7 +8,7 @@
 //! without the branch. No path crosses a loop's header, so loops keep their shape.
 
 use crate::View;
-use crate::clean::bypass_and_fold;
+use crate::clean::in_rounds;
 use crate::flow::{Flow, size_of};
 use iloc::{BlockId, Op, Procedure, Ty, eval};
 use iloc_analysis::{Facts, Memory, Operand, Pred, Ssa, Test, edge_facts};
@@ -34,18 +34,14 @@ struct Thread {
 }
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
-    let rounds = (0..ROUNDS).take_while(|_| {
+    in_rounds(procedure, view, ROUNDS, |procedure| {
         let flow = Flow::new(procedure);
         let threads = find(procedure, view, &flow);
         if !threads.is_empty() {
             apply(procedure, &flow, &threads);
-            bypass_and_fold(procedure);
-            procedure.remove_unreachable_blocks();
-            procedure.canonicalize(view.dialect);
         }
         !threads.is_empty()
-    });
-    rounds.count() > 0
+    })
 }
 
 fn entrance(flow: &Flow, path: &Path) -> Pred {
@@ -114,7 +110,8 @@ impl Searcher<'_> {
             }
             Some(_) if node.effect() == iloc::Effect::Pure && node.op != Op::Address => {
                 let input = |index| self.along(path, self.ssa.operand(node, index), depth - 1).constant();
-                (|| eval::evaluate(node, [input(0)?, input(1)?, input(2)?]))().map_or(operand, Operand::Const)
+                let folded = || eval::evaluate(node, [input(0)?, input(1)?, input(2)?]);
+                folded().map_or(operand, Operand::Const)
             }
             Some(_) => operand,
         }

@@ -5,8 +5,8 @@
 //!
 //! An innermost loop that ends each trip by testing a counter can run several trips for one test. With a known number
 //! of trips it is written out whole, or in groups that divide it. Otherwise groups run while the counter is far enough
-//! from its bound, and the original loop does the rest. Any other loop is copied with its tests. Either way `strides` or
-//! `offsets` can then fold the increments, so the factor is the one whose savings best repay its size.
+//! from its bound, and the original loop does the rest. Any other loop is copied with its tests. Either way `strides`
+//! or `offsets` can then fold the increments, so the factor is the one whose savings best repay its size.
 
 use crate::View;
 use crate::emit::Emitter;

@@ -4,12 +4,13 @@
 //! words that start at zero. A 32-bit result, integer or float, is kept sign-extended, so comparisons and bitwise
 //! operations need no width and widening an `int` is a copy.
 
-mod access;
 pub mod calls;
 mod canonical;
+mod class;
 mod course;
 mod dialect;
 mod edit;
+mod effects;
 pub mod eval;
 mod hash;
 mod index;
@@ -26,9 +27,10 @@ mod tags;
 pub mod text;
 mod verify;
 
-pub use access::{Callees, Class, Effects, Region, Scope};
+pub use class::Class;
 pub use course::{Course, FlatMemory, Preset, SimInput};
 pub use dialect::Dialect;
+pub use effects::{Callees, Effects, Region, Scope};
 pub use index::{BlockId, Name, Reg, RegMap, Sym, SymKind};
 pub use inst::{Cond, Flags, Inst, Ty};
 pub use module::{Data, Module, Relocation};

@@ -4,8 +4,8 @@
 //! Executable Code" (1998).
 //!
 //! Two accesses are apart if their addresses differ by enough ([`Places`]), if they lie in different objects or in one
-//! that the other cannot reach ([`Owners`]), or if the source gave them different types ([`Class`]). A call touches what
-//! [`Procedure::callees`] says, or else whatever has been exposed.
+//! that the other cannot reach ([`Owners`]), or if the source gave them different types ([`Class`]). A call touches
+//! what [`Procedure::callees`] says, or else whatever has been exposed.
 
 mod accesses;
 mod owners;

@@ -3,17 +3,19 @@
 //! Source: Tarjan, "Depth-First Search and Linear Graph Algorithms" (1972), without recursion.
 
 use super::Ssa;
+use crate::Lists;
 use iloc::Reg;
 
 impl Ssa {
-    /// Every value, grouped by component, and where each component ends. A component comes after those that it
+    /// Every value, grouped by component. A component comes after those that it
     /// reads, and its values are in order. Only the inputs of nodes for which `follows` holds count.
-    pub fn components(&self, follows: impl Fn(Reg) -> bool) -> (Vec<Reg>, Vec<u32>) {
+    pub fn components(&self, follows: impl Fn(Reg) -> bool) -> Lists<Reg> {
         const FINISHED: u32 = u32::MAX;
         // By value: 0 if unvisited, else the lowest place on `open`, from 1, that it is known to reach.
         let mut low = vec![0u32; self.value_count()];
         low[Ssa::UNSET.index()] = FINISHED;
-        let (mut order, mut ends) = (Vec::with_capacity(low.len()), Vec::with_capacity(low.len()));
+        let (mut order, mut starts) = (Vec::with_capacity(low.len()), Vec::with_capacity(low.len() + 1));
+        starts.push(0);
         let mut open: Vec<Reg> = Vec::new();
         let mut path: Vec<(Reg, u32, &[Reg])> = Vec::new();
         for root in self.values() {
@@ -40,12 +42,12 @@ impl Ssa {
                         order.extend(open.drain(*place as usize - 1..));
                         order[start..].sort_unstable();
                         order[start..].iter().for_each(|member| low[member.index()] = FINISHED);
-                        ends.push(order.len() as u32);
+                        starts.push(order.len() as u32);
                     }
                     path.pop();
                 }
             }
         }
-        (order, ends)
+        Lists::from_starts(starts, order)
     }
 }

@@ -10,15 +10,16 @@
 //! new uses edits the nodes and calls [`Ssa::write_back`], saving any value whose web has moved on by then.
 
 mod build;
+mod comparison;
 mod components;
 mod definitions;
 mod holders;
-mod test;
+mod range;
 mod write_back;
 
+pub use comparison::Test;
 pub use definitions::Definitions;
 pub use holders::Holders;
-pub use test::Test;
 
 use crate::{Lists, Sieve, UnionFind};
 use iloc::{BlockId, Dialect, Flags, Inst, Op, Reg, Ty};

@@ -154,7 +154,7 @@ impl<'a> Model<'a> {
         let leaks = Lists::group(tags, &sightings.leaks);
         let targets = |block: &'a CountedBlock| block.edges.iter().map(|edge| BlockId(edge.0));
         let old_cfg = Cfg::new(&skeleton(self.old.blocks.iter().map(targets)));
-        let old_loops = Loops::new(&old_cfg, &Dominators::new(&old_cfg));
+        let old_loops = Loops::of(&old_cfg);
         let loops = Loops::new(&self.cfg, &self.dominators);
         let mut postdominators = None;
         for &old_id in old_cfg.order() {

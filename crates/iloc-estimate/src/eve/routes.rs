@@ -29,7 +29,7 @@ impl<'a> Routes<'a> {
     }
 
     /// The first tag that control meets from `block` on. New blocks on the way change no count.
-    pub fn next_tag(&self, mut block: BlockId) -> Option<u32> {
+    fn next_tag(&self, mut block: BlockId) -> Option<u32> {
         for _ in 0..DETOUR {
             match (tags_of(block, &self.procedure[block], self.old).next(), &self.procedure[block].succs[..]) {
                 (None, [only]) => block = only.to,

@@ -226,7 +226,7 @@ impl<'a> Engine<'a> {
     }
 
     #[inline]
-    pub fn code_at(&self, position: Position) -> &Code<'a> {
+    fn code_at(&self, position: Position) -> &Code<'a> {
         self.codes[self.procedure_at(position)].as_deref().expect("a running procedure has code")
     }
 

@@ -85,9 +85,13 @@ pub fn resolve(module: &Module) -> Result<Vec<i64>, String> {
         if let Some(address) = find(name) {
             return Ok(address);
         }
-        open(
-            implied.next().ok_or_else(|| format!("`{name}` is defined neither in the program nor in its libraries; compile all its sources together, and name libraries with -l"))?,
-        )?;
+        let Some(library) = implied.next() else {
+            return Err(format!(
+                "`{name}` is defined neither in the program nor in its libraries; \
+                 compile all its sources together, and name libraries with -l"
+            ));
+        };
+        open(library)?;
     };
     module.externs.iter().map(address).collect()
 }

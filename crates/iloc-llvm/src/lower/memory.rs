@@ -57,7 +57,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// An address within the same object.
-    pub fn displace(&mut self, address: Word, offset: u64) -> Word {
+    fn displace(&mut self, address: Word, offset: u64) -> Word {
         self.tidy_with(Op::Add, Flags::NO_OVERFLOW, address, Word::number(offset as i64))
     }
 

@@ -8,7 +8,7 @@ use super::Lowering;
 use super::words::Word;
 use anyhow::Result;
 use iloc::{Block, BlockId, Flags, Inst, Op, Procedure, Reg};
-use iloc_analysis::{Cfg, Dominators, Loops, live_out};
+use iloc_analysis::{Cfg, Loops, live_out};
 use rustc_hash::FxHashMap;
 
 /// A block that only holds the copies of an edge from a branch.
@@ -146,7 +146,7 @@ fn hoist<'e>(procedure: &mut Procedure, mut edges: Vec<&'e EdgeBlock>) -> Vec<&'
     let mut is_written = vec![false; procedure.reg_count as usize];
     edges.iter().for_each(|edge| is_written[procedure[edge.block].insts[0].dst.index()] = true);
     let cfg = Cfg::new(procedure);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let live = live_out(procedure, &cfg, |reg| is_written[reg.index()]);
     edges.retain(|edge| {
         let (copy, branch) = (procedure[edge.block].insts[0], *procedure[edge.from].terminator());

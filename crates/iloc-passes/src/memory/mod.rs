@@ -49,8 +49,8 @@ fn has_any(procedure: &Procedure, ops: &[Op]) -> bool {
     procedure.insts().any(|inst| ops.contains(&inst.op))
 }
 
-/// How many accesses and blocks one search from an access may look at. The floor keeps a pass linear; a procedure
-/// with few accesses can afford more.
+/// How many accesses and blocks one search from an access may look at. The searches of a procedure share about two
+/// million steps, so from 512 to 8,192 accesses their time is level; above that the floor keeps it linear.
 fn search_limit(aliases: &Aliases) -> usize {
     ((1 << 21) / (aliases.accesses.len() + 1)).clamp(256, 4096)
 }

@@ -11,12 +11,12 @@ use super::{Scene, address, has_any};
 use crate::View;
 use iloc::{BlockId, Class, Dialect, Flags, Inst, Op, Procedure, Reg};
 use iloc_analysis::alias::{Access, Aliases, Location, Object};
-use iloc_analysis::{Lists, LoopId, Pred};
+use iloc_analysis::{LoopId, Pred};
 use std::collections::BTreeMap;
 
 /// Loops further out than this from their innermost are left alone, and one loop has only so many comparisons for
 /// each access. That keeps the work linear.
-const MOST_LEVELS: usize = 8;
+const MOST_LEVELS: u32 = 8;
 const COMPARISONS: usize = 128;
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
@@ -28,12 +28,10 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
     if loops.all().is_empty() {
         return false;
     }
-    let around = |&block: &BlockId| loops.enclosing(block).take(MOST_LEVELS).map(move |id| (id as u32, block));
-    let bodies =
-        Lists::group(loops.all().len(), &scene.dominators.preorder().iter().flat_map(around).collect::<Vec<_>>());
+    let bodies = loops.bodies(scene.dominators.preorder().iter().copied(), MOST_LEVELS);
     let mut pass =
         Promoter { scene: &scene, aliases: scene.aliases(view), patch: Patch::new(&scene.ssa), entries: Vec::new() };
-    for id in (0..loops.all().len()).rev().filter(|&id| (loops.all()[id].height as usize) < MOST_LEVELS) {
+    for id in (0..loops.all().len()).rev().filter(|&id| loops.all()[id].height < MOST_LEVELS) {
         pass.promote_in(id, bodies.of(id));
     }
     let Promoter { mut patch, entries, .. } = pass;
@@ -80,8 +78,10 @@ impl Promoter<'_> {
         };
         let before_exits = exits.iter().fold(exits.first()?.block, above_both);
         let barrier = accesses.iter().find(|access| access.is_barrier).map(|access| access.node);
-        let is_cycle = |block: &&BlockId| cfg.preds(**block).iter().any(|pred| cfg.retreats(pred.block, **block));
-        let cycle = body[1..].iter().find(is_cycle).filter(|_| barrier.is_some() || !procedure.attributes.finite_loops);
+        let cycle = body[1..]
+            .iter()
+            .find(|&&block| cfg.is_reentered(block))
+            .filter(|_| barrier.is_some() || !procedure.attributes.finite_loops);
         let obstacle = barrier.into_iter().chain(cycle.map(|&block| ssa.first_inst(block))).min().unwrap_or(Reg::NONE);
         Some(Outline {
             accesses,

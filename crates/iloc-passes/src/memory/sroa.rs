@@ -8,10 +8,12 @@
 
 use super::Scene;
 use super::patch::Patch;
+use crate::deadproc::sweep;
 use crate::{View, unmark_copies};
 use iloc::{Inst, Op, Procedure, Reg, Sym, SymKind, Ty};
 use iloc_analysis::Operand;
 use iloc_analysis::alias::{Access, Aliases, Location, Object, Owner};
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 /// The longest copy or fill that is taken apart.
@@ -121,39 +123,43 @@ fn split_blocks(candidates: &Candidates, patch: &mut Patch) {
     }
 }
 
+/// The bytes of an object that an access touches.
+#[derive(Clone, Copy)]
+struct Touch {
+    object: usize,
+    start: i64,
+    end: i64,
+    node: Reg,
+}
+
 fn replace_scalars(candidates: &Candidates, patch: &mut Patch) {
     let (aliases, ssa) = (candidates.aliases, candidates.aliases.ssa);
-    let all = aliases.accesses.iter().flat_map(locations);
-    let found = all.filter_map(|location| {
-        candidates.find(&location).map(|(object, start)| (object, start, -location.size, location.node))
-    });
-    let mut found: Vec<(usize, i64, i64, Reg)> = found.collect();
-    found.sort_unstable();
-    let mut rest = &found[..];
-    while let Some(&(object, start, negated_size, _)) = rest.first() {
+    let touch = |location: Location| {
+        let (object, start) = candidates.find(&location)?;
+        Some(Touch { object, start, end: start + location.size, node: location.node })
+    };
+    let mut touches: Vec<Touch> = aliases.accesses.iter().flat_map(locations).filter_map(touch).collect();
+    touches.sort_unstable_by_key(|touch| (touch.object, touch.start, Reverse(touch.end), touch.node));
+    let mut rest = &touches[..];
+    while let Some(&Touch { object, start, mut end, .. }) = rest.first() {
         // The accesses that overlap, of which the first is the longest of the earliest.
-        let mut end = start - negated_size;
-        let overlapping = rest.iter().take_while(|&&(other, at, negated_size, _)| {
-            let overlaps = other == object && at < end;
-            end = if overlaps { end.max(at - negated_size) } else { end };
-            overlaps
-        });
+        let mut length = 1;
+        while let Some(next) = rest.get(length).filter(|next| next.object == object && next.start < end) {
+            end = end.max(next.end);
+            length += 1;
+        }
         let stretch;
-        (stretch, rest) = rest.split_at(overlapping.count().max(1));
-        let is_whole = |&(_, at, negated_size, _): &(usize, i64, i64, Reg)| at == start && at - negated_size == end;
-        let suits = |access: &(usize, i64, i64, Reg)| {
-            ssa[access.3].op == Op::Load || ssa[access.3].op == Op::Store && is_whole(access)
-        };
+        (stretch, rest) = rest.split_at(length);
+        let is_whole = |touch: &Touch| (touch.start, touch.end) == (start, end);
+        let is_load = |touch: &Touch| ssa[touch.node].op == Op::Load;
+        let suits = |touch: &Touch| is_load(touch) || ssa[touch.node].op == Op::Store && is_whole(touch);
         if !stretch.iter().all(suits) || !is_whole(&stretch[0]) {
             continue;
         }
         let register = patch.new_reg();
-        let kept = stretch
-            .iter()
-            .find(|access| is_whole(access) && ssa[access.3].op == Op::Load)
-            .map(|access| ssa[access.3].ty);
-        for access @ &(_, at, _, node) in stretch {
-            if is_whole(access) {
+        let kept = stretch.iter().find(|touch| is_whole(touch) && is_load(touch)).map(|touch| ssa[touch.node].ty);
+        for touch @ &Touch { start: at, node, .. } in stretch {
+            if is_whole(touch) {
                 patch.replace(node, [patch.in_register(ssa, node, register, kept)]);
                 continue;
             }
@@ -183,19 +189,17 @@ fn drop_addresses(procedure: &mut Procedure, view: View) {
 }
 
 fn drop_locals(procedure: &mut Procedure) -> bool {
-    let mut numbers = vec![None; procedure.locals.len()];
+    let mut is_used = vec![false; procedure.locals.len()];
     for inst in procedure.insts() {
         if let SymKind::Local(index) = inst.sym.kind() {
-            numbers[index] = Some(0);
+            is_used[index] = true;
         }
     }
-    numbers.iter_mut().flatten().zip(0..).for_each(|(number, next)| *number = next);
-    let mut kept = numbers.iter();
-    procedure.locals.retain(|_| kept.next().is_some_and(Option::is_some));
+    let numbers = sweep(&mut procedure.locals, &is_used);
     for inst in procedure.insts_mut() {
         if let SymKind::Local(index) = inst.sym.kind() {
-            inst.sym = numbers[index].map_or(inst.sym, Sym::local);
+            inst.sym = Sym::local(numbers[index]);
         }
     }
-    numbers.contains(&None)
+    is_used.contains(&false)
 }

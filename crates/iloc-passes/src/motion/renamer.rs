@@ -3,8 +3,8 @@
 //! Source: Briggs and Cooper, "Effective Partial Redundancy Elimination" (1994), section 3.2.
 //!
 //! Every computation of one expression writes one register, which nothing else writes, and variables are set only by
-//! copies and constants. Then equal names mean equal expressions. `gcse`, `pre` and `lcm` derive this name space for themselves;
-//! this pass writes it out, at the price of copies that `coalesce` removes.
+//! copies and constants. Then equal names mean equal expressions. `gcse`, `pre` and `lcm` derive this name space for
+//! themselves; this pass writes it out, at the price of copies that `coalesce` removes.
 
 use super::batches::Plan;
 use super::names::NameSpace;

@@ -92,10 +92,8 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
         last_stamp: 0,
         used_a_guess: false,
     };
-    let (order, ends) = ssa.components(|_| true);
-    let mut start = 0;
-    for end in ends {
-        match order[std::mem::replace(&mut start, end as usize)..end as usize] {
+    for component in ssa.components(|_| true).iter() {
+        match *component {
             [value] if !ssa.inputs(value).contains(&value) => _ = solver.number(value, Table::Valid),
             ref cycle => solver.number_cycle(cycle),
         }

@@ -60,7 +60,7 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
     let view = LoopView { procedure, cfg: &cfg, dominators: &dominators, loops: &loops };
     let tests = replace_tests::find(view, &ssa);
     let in_loop = |value: Reg| loops.innermost(ssa.block_of(value)).is_some();
-    let (order, ends) = ssa.components(|value| {
+    let components = ssa.components(|value| {
         matches!(ssa[value].op, Op::Phi | Op::Copy | Op::Add | Op::Sub | Op::Mult | Op::LShift) && in_loop(value)
     });
     let inductions = vec![None; ssa.value_count()];
@@ -73,9 +73,7 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
         reductions: Vec::new(),
         computed: Default::default(),
     };
-    let mut start = 0;
-    for end in ends {
-        let component = &order[std::mem::replace(&mut start, end as usize)..end as usize];
+    for component in components.iter() {
         if component.len() == 1 || !reducer.classify(component) {
             component.iter().for_each(|&value| reducer.replace_if_candidate(value));
         }

@@ -58,7 +58,8 @@ fn record(module: &mut Module, effects_of: impl Fn(Sym) -> Option<Arc<Effects>>)
     }
 }
 
-/// Finds the constant and the private data, and deletes the stores to what is never read. Returns whether there were any.
+/// Finds the constant and the private data, and deletes the stores to what is never read. Returns whether there were
+/// any.
 fn classify_data(module: &mut Module, owns: &[Own], selected: &[bool]) -> bool {
     let marks = |of: fn(&Own) -> &Vec<usize>| {
         let mut marks = vec![false; module.data.len()];

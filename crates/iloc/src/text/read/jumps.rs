@@ -1,7 +1,8 @@
 //! `jump -> r`, and labels as values.
 //!
-//! A label's value is the index of its operation in the procedure. A jump becomes a switch over the labels that the procedure loads,
-//! and any other value faults. Passes could not tell such a value from a number, so the procedure is frozen.
+//! A label's value is the index of its operation in the procedure. A jump becomes a switch over the labels that the
+//! procedure loads, and any other value faults. Passes could not tell such a value from a number, so the procedure is
+//! frozen.
 
 use super::Reader;
 use super::cursor::{Parsed, fault};
