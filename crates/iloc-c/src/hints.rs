@@ -3,7 +3,7 @@
 //! It comes from exact counts if they are attached, and else from the weights.
 
 use iloc::{BlockId, Module, Procedure};
-use iloc_analysis::{Cfg, Dominators, Frequencies, Loops};
+use iloc_analysis::{Cfg, Frequencies, Loops};
 
 /// A procedure is hot if it takes this share of all operations.
 const HOT: f64 = 0.005;
@@ -28,7 +28,7 @@ pub struct Hints {
 fn work(procedure: &Procedure) -> Option<f64> {
     procedure.executed_operations().map(|operations| operations as f64).or_else(|| {
         let (calls, cfg) = (procedure.attributes.calls?, Cfg::new(procedure));
-        let frequencies = Frequencies::new(procedure, &cfg, &Loops::new(&cfg, &Dominators::new(&cfg)));
+        let frequencies = Frequencies::new(procedure, &cfg, &Loops::of(&cfg));
         let of_block = |&block: &BlockId| frequencies.block(block) * procedure[block].insts.len() as f64;
         Some(cfg.order().iter().map(of_block).sum::<f64>() * f64::from(calls))
     })
@@ -50,13 +50,13 @@ impl Hints {
         hints.collect()
     }
 
-    /// The chance of each edge from `block`, if it has run.
-    pub fn chances(&self, procedure: &Procedure, block: BlockId) -> Option<Vec<f64>> {
+    /// The chance that `block` takes its first edge, if it has run.
+    pub fn chance(&self, procedure: &Procedure, block: BlockId) -> Option<f64> {
         let weights: Vec<f64> = match &self.counts {
             Some(counts) => procedure.edge_counts(block, counts).map(|count| count as f64).collect(),
             None => procedure[block].succs.iter().map(|edge| edge.weight.into()).collect(),
         };
         let sum = Some(weights.iter().sum::<f64>()).filter(|&sum| sum > 0.0)?;
-        Some(weights.iter().map(|weight| (weight / sum).clamp(RAREST, 1.0 - RAREST)).collect())
+        Some((weights[0] / sum).clamp(RAREST, 1.0 - RAREST))
     }
 }

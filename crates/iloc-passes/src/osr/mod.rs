@@ -44,6 +44,9 @@ struct Reducer<'a> {
     reductions: Vec<(u32, (Operation, Reg))>,
     /// What has been computed in front of each loop.
     computed: FxHashMap<(BlockId, Inst), Reg>,
+    /// No reduction starts once the graph has this size. A clone costs the size of its cycle, which a long cycle with
+    /// many uses would make quadratic.
+    largest: usize,
 }
 
 pub fn run(procedure: &mut Procedure, view: View) -> bool {
@@ -57,11 +60,12 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
     let view = LoopView { procedure, cfg: &cfg, dominators: &dominators, loops: &loops };
     let tests = replace_tests::find(view, &ssa);
     let in_loop = |value: Reg| loops.innermost(ssa.block_of(value)).is_some();
-    let (order, ends) = ssa.components(|value| {
+    let components = ssa.components(|value| {
         matches!(ssa[value].op, Op::Phi | Op::Copy | Op::Add | Op::Sub | Op::Mult | Op::LShift) && in_loop(value)
     });
     let inductions = vec![None; ssa.value_count()];
     let mut reducer = Reducer {
+        largest: ssa.size() * 8 + 1000,
         ssa,
         view,
         inductions,
@@ -69,9 +73,7 @@ pub fn run(procedure: &mut Procedure, view: View) -> bool {
         reductions: Vec::new(),
         computed: Default::default(),
     };
-    let mut start = 0;
-    for end in ends {
-        let component = &order[std::mem::replace(&mut start, end as usize)..end as usize];
+    for component in components.iter() {
         if component.len() == 1 || !reducer.classify(component) {
             component.iter().for_each(|&value| reducer.replace_if_candidate(value));
         }
@@ -96,10 +98,6 @@ impl Reducer<'_> {
         self.inductions[value.index()] = Some(induction);
     }
 
-    fn input(inst: &Inst, index: usize) -> Operand {
-        if inst.src[index].is_none() { Operand::Const(inst.imm) } else { Operand::Value(inst.src[index]) }
-    }
-
     /// `operand` in a form that can be read in front of the loop at `header`, if it is a region constant there.
     fn region_constant(&self, operand: Operand, header: BlockId) -> Option<Operand> {
         let Operand::Value(value) = operand else { return Some(operand) };
@@ -122,7 +120,7 @@ impl Reducer<'_> {
         let inside = |operand: Operand| operand.value().is_some_and(|value| cycle.binary_search(&value).is_ok());
         let fixed = |operand: Operand| self.region_constant(operand, header).is_some();
         let is_step = |&value: &Reg| {
-            let (node, [a, b]) = (&self.ssa[value], [0, 1].map(|index| Self::input(&self.ssa[value], index)));
+            let (node, [a, b]) = (&self.ssa[value], [0, 1].map(|index| Operand::of(&self.ssa[value], index)));
             self.view.dominators.dominates(header, self.ssa.block_of(value))
                 && match node.op {
                     Op::Phi => self
@@ -155,8 +153,7 @@ impl Reducer<'_> {
         let variable = variable.value()?;
         let Induction { header, is_wide } = self.induction(variable)?;
         let in_loop = self.view.loops.contains(self.view.loops.innermost(header)?, block);
-        // Clones cost the size of their cycle each, which a long cycle with many uses would make quadratic.
-        let affordable = self.ssa.value_count() < self.ssa.original_count() * 8 + 1000;
+        let affordable = self.ssa.size() < self.largest;
         let constant = self.region_constant(other, header)?;
         (in_loop && affordable && (is_wide || ty == Ty::I32)).then_some((variable, Operation { op, ty, constant }))
     }
@@ -174,8 +171,7 @@ impl Reducer<'_> {
         let source = match node.op {
             Op::Copy => node.src[0],
             Op::Add | Op::Sub | Op::Mult | Op::LShift => {
-                let operand =
-                    |index| self.ssa.operand(&node, index).constant().map_or(Self::input(&node, index), Operand::Const);
+                let operand = |index| self.ssa.operand_in_place(&node, index);
                 let (op, a, b) = normal_form(node.op, node.ty, operand(0), operand(1));
                 let mut widths = [self.ssa.widened(&node), node.ty].into_iter().filter(|_| op != Op::LShift);
                 let Some((variable, operation)) = widths.find_map(|ty| self.either_candidate(op, ty, a, b, block))
@@ -221,7 +217,7 @@ impl Reducer<'_> {
                     let arg = self.ssa.phi_args(original)[index];
                     // What a clone starts from is behind the copy that sets its register.
                     let is_start = arg.index() >= self.ssa.original_count() && self.induction(arg).is_none();
-                    let arg = if is_start { Self::input(&self.ssa[arg], 0) } else { Operand::Value(arg) };
+                    let arg = if is_start { Operand::of(&self.ssa[arg], 0) } else { Operand::Value(arg) };
                     let arg = match transform(self, arg, true) {
                         (Operand::Value(inside), true) => inside,
                         (Operand::Value(start), _) => {
@@ -235,9 +231,9 @@ impl Reducer<'_> {
                 }
             } else if node.op == Op::Copy {
                 self.ssa[clone].src[0] =
-                    transform(self, Self::input(&node, 0), false).0.value().expect("a copy of a variable");
+                    transform(self, Operand::of(&node, 0), false).0.value().expect("a copy of a variable");
             } else {
-                let [a, b] = [0, 1].map(|index| transform(self, Self::input(&node, index), operation.op == Op::Mult).0);
+                let [a, b] = [0, 1].map(|index| transform(self, Operand::of(&node, index), operation.op == Op::Mult).0);
                 let b = b.constant().map_or(b, |step| Operand::Const(operation.ty.narrow(step)));
                 let step = self.ssa.with_operands(self.front_of(header), Inst::new(node.op, operation.ty), a, b);
                 self.ssa[clone] = step.with(iloc::Flags::FREE);
