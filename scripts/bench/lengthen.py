@@ -17,8 +17,11 @@ def lengthen(build: Build, standard: Path, original: Path) -> None:
     folder, project = build.folder, dict(build.project)
     for purpose, wanted in SECONDS.items():
         for doublings in range(16):
+            # MINPACK's driver has room for only 60 problems, so it gets more runs instead of longer ones.
+            runs, times = (2**doublings, 1) if original.name == "minpack" else (1, 2**doublings)
             build.project[purpose] = [
-                scaled(entry, 2**doublings, original, folder) for entry in project[purpose]
+                {**scaled(entry, times, original, folder), "name": f"{purpose}-{index}"}
+                for index, entry in enumerate(project[purpose] * runs)
             ]
             if min(build.seconds(standard, purpose) for _ in range(3)) >= wanted:
                 break
@@ -47,10 +50,7 @@ def scaled(entry: Entry, times: int, original: Path, folder: Path) -> Entry:
             pack, input=(folder / name).read_bytes(), capture_output=True, check=True
         ).stdout
         (folder / name.with_suffix(".packed")).write_bytes(packed)
-    elif original.name == "minpack":
-        *problems, end = given.splitlines(keepends=True)
-        (folder / name).write_bytes(b"".join([*problems * times, end]))
-    elif name.suffix != ".packed":
+    elif name.suffix != ".packed" and times > 1:
         count, *rest = given.split()
         (folder / name).write_bytes(b" ".join([b"%d" % (int(count) * times), *rest]) + b"\n")
     return entry

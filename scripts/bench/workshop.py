@@ -24,7 +24,10 @@ CLANG = (
     *("-Xclang", "-disable-lifetime-markers", "-ffp-contract=off"),
     *("-U_FORTIFY_SOURCE", "-D__NO_INLINE__", "-fno-stack-protector", "-w"),
 )
-FLANG_FLAGS = ("-S", "-emit-llvm", "-O0", "-ffp-contract=off")
+FLANG_FLAGS = (
+    *("-S", "-emit-llvm", "-O1", "-ffp-contract=off"),
+    *("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false"),
+)
 
 
 def manifest_of(project: Path) -> dict[str, Any]:

@@ -109,13 +109,16 @@ impl Program {
     }
 
     fn run_natively(&self) -> Result<Output> {
-        let compiler = match self.source.extension().is_some_and(|extension| extension == "c") {
-            true => PathBuf::from("cc"),
-            false => iloc::runtime::flang().map_err(anyhow::Error::msg)?,
+        let (compiler, level) = match self.source.extension().is_some_and(|extension| extension == "c") {
+            true => (PathBuf::from("cc"), "-O0"),
+            false => (iloc::runtime::flang().map_err(anyhow::Error::msg)?, "-O2"),
         };
         let mut compiler = Command::new(compiler);
         succeed(
-            compiler.arg(&self.source).args(["-ffp-contract=off", "-o", "native", "-lm"]).current_dir(&self.scratch),
+            compiler
+                .arg(&self.source)
+                .args([level, "-ffp-contract=off", "-o", "native", "-lm"])
+                .current_dir(&self.scratch),
         )?;
         Ok(self.with_input(&mut Command::new(self.file("native")))?.output()?)
     }

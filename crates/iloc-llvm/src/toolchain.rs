@@ -17,6 +17,10 @@ const C_FLAGS: [&str; 5] =
 /// `-O0` would leave out the bodies of C99 inline functions, and expand `always_inline` ones.
 const UNOPTIMIZED_C_FLAGS: [&str; 6] =
     ["-O1", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-D__NO_INLINE__"];
+/// `-O0` would leave array assignments and reductions to the runtime, which is slow, uncounted, and rounds otherwise
+/// than every other level. Only a limit of 0 holds back LLVM's passes.
+const UNOPTIMIZED_FORTRAN_FLAGS: [&str; 5] =
+    ["-O1", "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false"];
 /// Old C that clang 15 and gcc 12 only warn about, and that later versions refuse.
 const LENIENT_FLAGS: [&str; 7] = [
     "-Wno-unknown-warning-option",
@@ -46,7 +50,7 @@ impl Language {
             "cc" | "cpp" | "cxx" => Language::Cxx,
             "ll" => Language::Llvm,
             other => {
-                let is_fortran = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08", "f18"];
+                let is_fortran = ["f", "for", "f90", "f95", "f03", "f08"];
                 return is_fortran.contains(&&*other.to_ascii_lowercase()).then_some(Language::Fortran);
             }
         })
@@ -248,7 +252,7 @@ impl Build {
     fn flang_command(&self, flang: &Path, modules: &Path) -> Command {
         let mut command = Command::new(program(flang));
         command.arg("-ffp-contract=off").arg("-module-dir").arg(modules);
-        command.args(if self.optimizes() { &SCALAR_FLAGS[..] } else { &["-O0"] });
+        command.args(if self.optimizes() { &SCALAR_FLAGS[..] } else { &UNOPTIMIZED_FORTRAN_FLAGS });
         let is_shared =
             |flag: &str| !flag.starts_with('-') || ["-I", "-D", "-U", "-O"].iter().any(|start| flag.starts_with(start));
         command.args(self.compiler_flags().filter(|flag| !self.is_mixed() || is_shared(flag) || is_for_fortran(flag)));

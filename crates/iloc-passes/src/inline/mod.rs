@@ -24,6 +24,9 @@ const LARGEST: u64 = 30_000;
 /// The bytes of locals that a caller may take on; and the most that one which may recur may come to have.
 const STACK: u64 = 32_768;
 const RECURRING_STACK: u64 = 64;
+/// `absorb` copies code up no more calls than this. Each level keeps its copy until `deadproc` runs, so a long chain
+/// would grow with its square.
+const MOST_LEVELS: u32 = 16;
 
 pub fn run(module: &mut Module, selected: &[bool]) -> bool {
     let graph = CallGraph::new(module);
@@ -68,11 +71,17 @@ pub fn run(module: &mut Module, selected: &[bool]) -> bool {
 
 pub fn absorb(module: &mut Module, selected: &[bool]) -> bool {
     let graph = CallGraph::new(module);
+    let mut levels = vec![0; module.procedures.len()];
     substitute(module, selected, &graph, |caller, _, site, size| {
         // Each copy loses the call and a return.
         let sites = u64::from(graph.sites[site.callee]);
         let freed = if graph.is_private[site.callee] { size } else { 0 };
-        caller != site.callee && sites * size.saturating_sub(2) <= freed
+        let level = levels[site.callee] + u32::from(size > 2);
+        let is_taken = caller != site.callee && sites * size.saturating_sub(2) <= freed && level <= MOST_LEVELS;
+        if is_taken {
+            levels[caller] = level.max(levels[caller]);
+        }
+        is_taken
     })
 }
 

@@ -47,6 +47,10 @@ struct Promoter<'a> {
     entries: Vec<(Pred, Vec<Inst>)>,
 }
 
+/// The registers that carry addresses through one loop, by their base and offset on each way in. Cells share them,
+/// since coalescing would merge only one copy of a base in each round.
+type Pointers = BTreeMap<Vec<(Reg, i64)>, Reg>;
+
 /// What promotion needs to know of one loop.
 struct Outline {
     accesses: Vec<Access>,
@@ -111,8 +115,9 @@ impl Promoter<'_> {
         let mut candidates: Vec<(f64, &Vec<Location>)> =
             stored.map(|group| (self.frequency_of(group), group)).collect();
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut pointers = Pointers::new();
         for (gain, group) in candidates.into_iter().take(COMPARISONS.max((1 << 18) / (outline.accesses.len() + 1))) {
-            self.promote(&outline, group, gain);
+            self.promote(&outline, group, gain, &mut pointers);
         }
     }
 
@@ -131,7 +136,7 @@ impl Promoter<'_> {
         is_ours && self.aliases.is_safe(location)
     }
 
-    fn promote(&mut self, outline: &Outline, group: &[Location], gain: f64) -> Option<()> {
+    fn promote(&mut self, outline: &Outline, group: &[Location], gain: f64, pointers: &mut Pointers) -> Option<()> {
         let Scene { ssa, dominators, .. } = self.scene;
         let precedes = |member: &Location, block| dominators.dominates(ssa.block_of(member.node), block);
         let (stores, loads): (Vec<Location>, Vec<Location>) =
@@ -169,7 +174,7 @@ impl Promoter<'_> {
             ..Inst::new(Op::Store, ssa[stores[0].node].ty)
         };
         let mut cost: f64 = outline.exits.iter().map(|&exit| self.scene.cost_on(exit, 1)).sum();
-        let (mut entries, mut offset) = (Vec::new(), None);
+        let (mut entries, mut origins, mut offset) = (Vec::new(), Vec::new(), None);
         for &edge in &outline.entries {
             let address = address::at_end(
                 self.scene,
@@ -190,6 +195,7 @@ impl Promoter<'_> {
             });
             cost += self.scene.cost_on(edge, code.iter().filter(|inst| inst.is_written()).count());
             entries.push((edge, code));
+            origins.push((base, shift));
         }
         let replacements: Vec<Inst> = group
             .iter()
@@ -205,7 +211,11 @@ impl Promoter<'_> {
         if cost >= gain || !replacements.iter().all(is_writable) {
             return None;
         }
-        let last = Inst { src: [pointer, Reg::NONE, register], imm: offset?, ..store };
+        let (offset, shared) = (offset?, *pointers.entry(origins).or_insert(pointer));
+        if shared != pointer {
+            entries.iter_mut().for_each(|(_, code)| code.retain(|inst| inst.dst != pointer));
+        }
+        let last = Inst { src: [shared, Reg::NONE, register], imm: offset, ..store };
         outline.exits.iter().for_each(|&exit| self.patch.on_edge(exit, [last]));
         group.iter().zip(replacements).for_each(|(member, inst)| self.patch.replace(member.node, [inst]));
         self.entries.append(&mut entries);
