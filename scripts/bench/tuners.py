@@ -13,11 +13,9 @@ from statistics import geometric_mean, median
 from lengthen import lengthen
 from llvm import FILE, Build, children_seconds, size_of
 from measure import Failure, at_least, at_most, progress, run, table
-from workshop import BENCHMARKS, ROOT, Workshop
+from workshop import BENCHMARKS, ROOT, Workshop, real_programs
 
 PYTHON = ROOT / "target/opentuner/bin/python"
-# One build of SQLite takes longer than the whole search of most of these.
-REAL_PROGRAMS = ("bzip2", "gsm", "lua", "lz4", "minpack", "zlib")
 # Each tuner gets these CPU seconds, and as long again as this many standard builds take.
 BASE_SECONDS = {"size": 4, "time": 12}
 BUILDS = 8
@@ -86,12 +84,12 @@ def search(shop: Workshop, build: Build, budget: float) -> tuple[Path, list[Step
 
 
 def contests(shop: Workshop, objective: str) -> Iterator[Contest]:
-    real = () if shop.quick else REAL_PROGRAMS
     run(ROOT / "scripts/setup", "opentuner")
-    run(ROOT / "scripts/fetch-programs", *real, "sqlite")
+    if not shop.quick:
+        run(ROOT / "scripts/fetch-programs")
     for original in [
         *(BENCHMARKS / it.name for it in shop.benchmarks),
-        *(ROOT / "downloads" / it for it in real),
+        *([] if shop.quick else real_programs()),
     ]:
         folder = shop.new_folder() / original.name
         run("cp", "-rL", original, folder)
@@ -186,6 +184,7 @@ def speed(shop: Workshop) -> Iterator[str]:
         rows.append(row_of(contest, *results[-1]))
     peers, half, ours = map(geometric_mean, zip(*results, strict=True))
     rows.append(["Geometric mean", "", "", "", peers, half, ours])
+    rows.append(["Median", "", "", "", *map(median, zip(*results, strict=True))])
     yield table([*HEADS, "OpenTuner", "ACME at half time", "ACME"], rows)
     yield at_least(1.15, "Speed against `-O3`", ours)
     yield at_least(1, "ACME's speed at half time against OpenTuner's at the end", half / peers)
