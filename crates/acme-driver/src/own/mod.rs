@@ -13,9 +13,9 @@ use crate::sequence::Definition;
 use crate::stop::{Cancel, Interrupted};
 use crate::tools::{self, ToolFailure};
 use crate::units;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -105,16 +105,7 @@ impl Entry {
 
 /// Feeds `hasher` the contents of the files and folders that commands depend on.
 pub fn identify(files: &[PathBuf], hasher: &mut impl Hasher) -> Result<()> {
-    for from in files {
-        for entry in (Input { from: from.clone(), to: PathBuf::new() }).entries() {
-            let (entry, name) = entry?;
-            if entry.file_type().is_file() {
-                let bytes = std::fs::read(entry.path());
-                (name, bytes.with_context(|| format!("cannot read {}", entry.path().display()))?).hash(hasher);
-            }
-        }
-    }
-    Ok(())
+    files.iter().try_for_each(|from| Input { from: from.clone(), to: PathBuf::new() }.identify(hasher))
 }
 
 /// What a user's pass makes of `text`. It runs twice, since a result that can't be repeated is worth nothing.

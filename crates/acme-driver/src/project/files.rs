@@ -3,6 +3,7 @@
 use crate::destination;
 use anyhow::{Context, Result, bail};
 use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -31,6 +32,18 @@ impl Input {
             Err(error) if error.depth() > 0 && error.path().is_some_and(Path::is_symlink) => None,
             Err(error) => Some(Err(error.into())),
         })
+    }
+
+    /// Feeds `hasher` the name and contents of each file.
+    pub fn identify(&self, hasher: &mut impl Hasher) -> Result<()> {
+        for entry in self.entries() {
+            let (entry, name) = entry?;
+            if entry.file_type().is_file() {
+                let bytes = std::fs::read(entry.path());
+                (name, bytes.with_context(|| format!("cannot read {}", entry.path().display()))?).hash(hasher);
+            }
+        }
+        Ok(())
     }
 
     pub fn copy_into(&self, folder: &Path) -> Result<()> {

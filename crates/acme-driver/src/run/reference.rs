@@ -203,13 +203,7 @@ pub(crate) fn identify_run(
     hasher: &mut xxhash_rust::xxh3::Xxh3Default,
 ) -> Result<()> {
     (&run.args, &run.options, &run.stdin, &execution.behavior).hash(hasher);
-    for entry in run.inputs.iter().flat_map(|input| input.entries()) {
-        let (entry, name) = entry?;
-        if entry.file_type().is_file() {
-            (name, std::fs::read(entry.path())?).hash(hasher);
-        }
-    }
-    Ok(())
+    run.inputs.iter().try_for_each(|input| input.identify(hasher))
 }
 
 pub(crate) fn on_run(run: &Run, what: &str) -> anyhow::Error {
