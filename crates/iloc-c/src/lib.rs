@@ -18,6 +18,7 @@ pub use profile::{Counts, read_counts};
 
 use anyhow::{Context, Result, ensure};
 use iloc::Module;
+use iloc::runtime::FORTRAN_LIBRARY;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -46,6 +47,19 @@ pub fn link_flags(module: &Module) -> Vec<OsString> {
     let folders = folders.map(|folder| OsString::from_iter(["-L".as_ref(), folder.as_os_str()]));
     let libraries = module.libraries.iter().map(String::as_str).chain(["m"]);
     folders.chain(libraries.map(|library| format!("-l{library}").into())).collect()
+}
+
+/// A shell command that builds `executable` from `source`. Unlike [`link_flags`], it holds no path, so it works elsewhere too.
+pub fn portable_command(module: &Module, source: &str, executable: &str) -> String {
+    let link = |library: &String| match library.as_str() {
+        FORTRAN_LIBRARY => {
+            let flang = iloc::runtime::flang().unwrap_or("flang".into());
+            let flang = flang.file_name().unwrap_or_default().display();
+            format!(" \"$(${{ACME_FLANG:-{flang}}} -print-resource-dir)\"/lib/*/lib{library}.a")
+        }
+        _ => format!(" -l{}", library.escape_debug()),
+    };
+    format!("cc -O2 {source}{} -lm -o {executable}", module.libraries.iter().map(link).collect::<String>())
 }
 
 /// A C compiler and its flags.

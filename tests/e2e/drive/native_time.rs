@@ -43,3 +43,13 @@ fn the_baseline_is_built_as_its_author_would() {
     desk.write("m.f90", "module m\ninteger :: n = 7\nend\n");
     assert!(baseline("a.f90 m.f90").starts_with("flang"));
 }
+
+#[test]
+fn delivered_c_opens_with_the_command_that_builds_it() {
+    let desk = Desk::new();
+    desk.write("a.f90", "print *, 7\nend\n");
+    desk.drive("search a.f90 --passes d --length 1 --no-native --out out").success();
+    let c = desk.read("out/best.c");
+    let command = c.lines().next().and_then(|line| line.strip_prefix("// Build with: ")).unwrap();
+    assert_eq!(desk.shell(&format!("cd out && {command} && ./best")).trim(), "7");
+}

@@ -232,7 +232,9 @@ impl<'a, 'j> Delivery<'a, 'j> {
     }
 
     fn install(&mut self, winner: &mut Winner) -> Result<Vec<&'static str>> {
-        let c = iloc_c::translate(&winner.program.module, Mode::Plain);
+        let module = &winner.program.module;
+        let command = iloc_c::portable_command(module, BEST_C, BEST_EXECUTABLE);
+        let c = iloc_c::translate(module, Mode::Plain).map(|c| format!("// Build with: {command}\n{c}"));
         let c = c.map_err(|error| self.warn(&format!("there is no {BEST_C}: {error:#}"))).ok();
         let native = winner.native.take().and_then(|native| {
             native.map_err(|failure| self.warn(&format!("there is no native executable: {failure}"))).ok()
