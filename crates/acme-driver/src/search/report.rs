@@ -9,7 +9,7 @@ use crate::toolchain::NativeResult;
 use crate::units::{grouped, ratio};
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A plan that is longer than this is left to its file.
 const LONGEST_PIPELINE: usize = 200;
@@ -111,13 +111,8 @@ impl fmt::Display for Report {
         writeln!(out, "  best         {best:>width$}   {standard:.3} of standard, {unoptimized:.3} of unoptimized")?;
         if let Some(toolchain) = &verdict.toolchain {
             write!(out, "  sequence     {}\n{toolchain}", verdict.sequence)?;
-        } else if !Plan::is_plain_sequence(&verdict.sequence) && verdict.pipeline.len() > LONGEST_PIPELINE {
-            let (steps, file) = (verdict.pipeline.split(" | ").count(), self.folder.join(BEST_PLAN));
-            writeln!(out, "  plan         {steps} steps, which `acme-drive apply {} PATH` replays", file.display())?;
-            writeln!(out, "               (PATH is what was searched: the file, or the project's folder)")?;
         } else {
-            let pipeline = if verdict.sequence.is_empty() { "(no pass)" } else { &verdict.pipeline };
-            writeln!(out, "  pipeline     {pipeline}")?;
+            write_steps(out, verdict, &self.folder)?;
         }
 
         let evaluations = grouped(self.evaluations);
@@ -161,5 +156,40 @@ impl fmt::Display for Report {
         // They have scrolled away by now, and may put all of the above in doubt.
         let mut gists = self.warnings.iter().filter_map(|warning| warning.lines().next());
         gists.try_for_each(|gist| writeln!(out, "Warning: {gist}"))
+    }
+}
+
+/// The pipeline if it is readable, and how to replay the plan unless the pipeline can be copied as shown.
+fn write_steps(out: &mut impl fmt::Write, verdict: &Verdict, folder: &Path) -> fmt::Result {
+    let steps = verdict.pipeline.split(" | ");
+    let steps: Vec<_> =
+        steps.map(|step| if step.starts_with("weigh ") { "weigh --weights=..." } else { step }).collect();
+    let pipeline = steps.join(" | ");
+    let is_readable = Plan::is_plain_sequence(&verdict.sequence) || pipeline.len() <= LONGEST_PIPELINE;
+    if is_readable {
+        writeln!(out, "  pipeline     {}", if verdict.sequence.is_empty() { "(no pass)" } else { &pipeline })?;
+    }
+    if !is_readable || pipeline != verdict.pipeline {
+        let (steps, file) = (steps.len(), folder.join(BEST_PLAN));
+        writeln!(out, "  plan         {steps} steps, which `acme-drive apply {} PATH` replays", file.display())?;
+        writeln!(out, "               (PATH is what was searched: the file, or the project's folder)")?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weights_are_left_to_the_plan_file() {
+        let shown = |sequence: &str, pipeline: &str| {
+            let verdict = Verdict { sequence: sequence.into(), pipeline: pipeline.into(), ..Verdict::default() };
+            let mut text = String::new();
+            write_steps(&mut text, &verdict, "out".as_ref()).map(|()| text).unwrap()
+        };
+        assert_eq!(shown("sccp,dce", "sccp | dce"), "  pipeline     sccp | dce\n");
+        let weighed = shown("weigh=0:110..1000,dce", "weigh --weights=0:110..1000 | dce");
+        assert!(weighed.starts_with("  pipeline     weigh --weights=... | dce\n  plan         2 steps"), "{weighed}");
     }
 }
