@@ -144,8 +144,14 @@ impl Command {
             return Ok(None);
         }
         flags.extend(self.arguments.iter().map(|argument| argument.to_string_lossy().into_owned()));
-        let (given, header) =
-            (SimInput::parse(&flags.join(" ")).map_err(|error| anyhow!(error))?, &module.course.sim_input);
+        let given = SimInput::parse(&flags.join(" ")).map_err(|error| match self.arguments.first() {
+            Some(first) if !matches!(first.as_encoded_bytes(), [b'-', b'a'..=b'z']) => anyhow!(
+                "a course program takes no argument `{}`; give it input on standard input, or with --stdin or -i",
+                first.display()
+            ),
+            _ => anyhow!(error),
+        })?;
+        let header = &module.course.sim_input;
         let presets = if given.presets.is_empty() { header.presets.clone() } else { given.presets };
         Ok(Some(SimInput { presets, memory_size: given.memory_size.or(header.memory_size) }))
     }

@@ -7,8 +7,8 @@ use crate::project::{Project, Run};
 use crate::stop::Cancel;
 use crate::tools::{self, ToolFailure};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use iloc::Module;
 use iloc::profile::Recording;
+use iloc::{Dialect, Module};
 use rayon::prelude::*;
 use std::hash::Hash;
 use std::time::{Duration, SystemTime};
@@ -53,7 +53,7 @@ impl Reference {
         let subject = Subject::new(&self.program);
         let execute = |run: &Run, detail: Detail, original: Option<&Execution>| {
             let execution = self.runner.execute(&subject, run, detail.on(run), original, cancel);
-            tools::failure_apart(execution)?.map_err(|failure| unusable(run, &failure))
+            tools::failure_apart(execution)?.map_err(|failure| self.unusable(run, &failure))
         };
         let executions: Vec<_> = self.map(runs, |run| execute(run, detail, None))?;
 
@@ -85,6 +85,13 @@ impl Reference {
         }
         self.executions = executions;
         Ok(())
+    }
+
+    fn unusable(&self, run: &Run, failure: &str) -> anyhow::Error {
+        match self.program.module.dialect {
+            Dialect::Native => unusable(run, failure),
+            _ => unusable_without("on standard input, or with --stdin or -i", run, failure),
+        }
     }
 
     fn calls_any(&self, functions: &[&str]) -> bool {
@@ -140,7 +147,8 @@ impl Reference {
         let subject = Subject::new(&self.program);
         self.originals().try_for_each(|(run, first)| {
             let second = self.runner.execute(&subject, run, Detail::Count, Some(first), cancel);
-            ensure_repeatable(run, first, &tools::failure_apart(second)?.map_err(|failure| unusable(run, &failure))?)
+            let second = tools::failure_apart(second)?.map_err(|failure| self.unusable(run, &failure))?;
+            ensure_repeatable(run, first, &second)
         })
     }
 
@@ -211,9 +219,13 @@ pub(crate) fn on_run(run: &Run, what: &str) -> anyhow::Error {
 }
 
 pub(crate) fn unusable(run: &Run, failure: &str) -> anyhow::Error {
+    unusable_without("with `-- ARGS`, --stdin or --input", run, failure)
+}
+
+fn unusable_without(ways_of_input: &str, run: &Run, failure: &str) -> anyhow::Error {
     anyhow!(
         "before any optimization, on the run `{}`, {failure}\n\
-         If it lacks input, give that with `-- ARGS`, --stdin or --input. If it hit a limit, raise that with \
+         If it lacks input, give that {ways_of_input}. If it hit a limit, raise that with \
          --run-seconds or --run-memory. --virtual static searches ILOC without running it.",
         run.name
     )
