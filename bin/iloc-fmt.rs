@@ -17,6 +17,11 @@ fn main() -> ExitCode {
         // Freeing a large module just before the exit would only take time.
         let module = ManuallyDrop::new(acme_cli::parse_module(&name, &bytes, input.dialect)?);
         iloc::verify(&module)?;
+        if check || strict {
+            for warning in acme_cli::warnings(&name, &bytes, &module) {
+                acme_cli::report(format_args!("iloc-fmt: warning: {warning}"));
+            }
+        }
         if strict {
             let checked = text::check_strictly(&String::from_utf8_lossy(&bytes), module.dialect);
             checked.map_err(|(line, why)| anyhow!("{name}:{line}: {why}"))

@@ -47,3 +47,18 @@ fn a_register_may_be_named_for_an_address() {
     let printed = Command::new(FMT).write_stdin(program).assert().success().get_output().stdout.clone();
     Command::new(env!("CARGO_BIN_EXE_iloc-run")).write_stdin(printed).assert().success().stdout("0\n");
 }
+
+#[test]
+fn only_a_check_warns_of_a_register_that_is_never_written() {
+    let fmt = |flag: &str, text: &str| Command::new(FMT).arg(flag).write_stdin(text).assert().success();
+    let typo = "read => r6 // r66\nadd r6, r066 => r6\nwrite r66\n";
+    let warning = "iloc-fmt: warning: <stdin>:2:9: `r66` is read but never written, so it is always 0\n  \
+                   | add r6, r066 => r6\n  |         ^\n";
+    fmt("--check", typo).stdout("").stderr(warning);
+    fmt("--strict", typo).stdout("").stderr(warning);
+    fmt("-", typo).stderr("");
+    fmt("--check", "loadAI rarp, @x => r_x\nwrite r_x").stderr("");
+    fmt("--check", "load r_@a => r_x").stderr(contains(":1:6: `r_@a`"));
+    let carr = ".frame f, 0, %vr4\niret %vr4\n.frame main, 0\ncall f, %vr0\ncall f, %vr4\nret";
+    fmt("--check", carr).stderr(starts_with("iloc-fmt: warning: <stdin>:5:9: `%vr4`"));
+}

@@ -15,6 +15,8 @@ use std::process::{ExitCode, Termination};
 /// The most characters shown on either side of an error.
 const EXCERPT_RADIUS: usize = 100;
 
+const MOST_WARNINGS: usize = 5;
+
 /// Where a filter's ILOC comes from.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Input {
@@ -82,6 +84,15 @@ pub fn parse_module(name: &str, text: &[u8], dialect: Option<Dialect>) -> Result
             if is_source { format!("\nThis takes ILOC, which `iloc-cc {name}` writes.") } else { String::new() };
         anyhow!("{name}:{error}{}{advice}", excerpt(&error))
     })
+}
+
+/// Warnings about `module`, which is `text` as read. Each starts `name:line:column:` and shows the line.
+pub fn warnings(name: &str, text: &[u8], module: &Module) -> Vec<String> {
+    let mut found = iloc::text::unwritten_registers(text, module);
+    let shown = found.by_ref().take(MOST_WARNINGS).map(|warning| format!("{name}:{warning}{}", excerpt(&warning)));
+    let mut warnings: Vec<_> = shown.collect();
+    warnings.extend(found.next().map(|_| format!("{name} reads more registers that it never writes")));
+    warnings
 }
 
 /// The offending line with a caret under it, safe to show on a terminal.

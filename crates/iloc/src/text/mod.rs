@@ -10,7 +10,7 @@ mod tests;
 
 pub use dot::dot;
 pub use print::{Listing, print, print_procedure};
-pub use read::{ReadError, read};
+pub use read::{ReadError, read, unwritten_registers};
 pub use strict::check_strictly;
 
 /// The most operations in a bracket group. The course simulators take two.

@@ -12,7 +12,7 @@ impl<'a> Reader<'a> {
             b".frame" => self.frame(),
             b".string" | b".float" | b".global" => self.carr_data(word),
             _ if self.cursor.eat(":") => self.label(word, at),
-            _ => fault(at, format!("unknown directive `{}`", shown(word))),
+            _ => fault(at, format!("unknown directive `{}`{}", shown(word), self.label_advice(word, at))),
         }
     }
 

@@ -192,7 +192,7 @@ impl Reader<'_> {
     }
 
     /// Puts the likely cause in place of a syntax error.
-    pub(super) fn explain(&self, error: Box<Fault>) -> Box<Fault> {
+    pub(super) fn explain(&mut self, error: Box<Fault>) -> Box<Fault> {
         let text = self.cursor.text;
         let last_line = text.trim_ascii_end().rsplit(|&byte| byte == b'\n' || byte == b'\r').next().unwrap_or_default();
         let is_on_last_line = error.at + last_line.len() >= text.trim_ascii_end().len();
@@ -203,7 +203,7 @@ impl Reader<'_> {
         } else {
             Ok(())
         };
-        cause.err().unwrap_or(error)
+        cause.err().unwrap_or_else(|| self.suggest_form(error))
     }
 
     fn refuse_twente(&self) -> Parsed {
@@ -230,7 +230,7 @@ impl Reader<'_> {
     }
 }
 
-fn next_word<'a>(cursor: &mut Cursor<'a>) -> Option<(&'a [u8], usize)> {
+pub(super) fn next_word<'a>(cursor: &mut Cursor<'a>) -> Option<(&'a [u8], usize)> {
     loop {
         cursor.peek();
         match (cursor.at, cursor.take_word()) {

@@ -1,5 +1,6 @@
 //! Text to module, in one pass. A dialect adds its directives to the statements here, and its table of spellings.
 
+mod advice;
 mod body;
 mod carr;
 mod comments;
@@ -12,6 +13,9 @@ mod jumps;
 mod native;
 mod operations;
 mod symbols;
+mod unwritten;
+
+pub use unwritten::unwritten_registers;
 
 use super::counts;
 use crate::spelling::{Dialects, Table};
@@ -24,6 +28,8 @@ use symbols::Symbols;
 
 /// The longest text that is read, which keeps every index within 32 bits.
 const MAX_TEXT_SIZE: usize = 2 << 30;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// What is wrong with a text, and where. Lines and columns count from 1, and a column is a character.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,7 +66,7 @@ impl ReadError {
 
 /// Reads a module whose procedures are canonical. The text's own dialect is found unless one is given.
 pub fn read(text: &[u8], dialect: Option<Dialect>) -> Result<Module, ReadError> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     read_module(text, dialect).map_err(|fault| ReadError::new(text, *fault))
 }
 

@@ -4,7 +4,7 @@ use super::Reader;
 use super::body::{Target, Targets};
 use super::cursor::{Parsed, fault, shown};
 use crate::eval::{from_f32, from_f64};
-use crate::spelling::{FLAG_SUFFIXES, Spelling, Table};
+use crate::spelling::{FLAG_SUFFIXES, Spelling};
 use crate::text::{has_float_immediate, is_register_name, is_word_byte, number_after};
 use crate::{Dialect, Inst, Op, Reg, Ty};
 
@@ -39,16 +39,6 @@ impl<'a> Reader<'a> {
             b"tbl" if dialect == Dialect::Textbook || dialect.is_carr() => self.jump_table_entry(at),
             b"dis" | b"dcs" if self.is_flat() && dialect != Dialect::Rutgers => self.preset(word, at),
             _ => self.unknown_operation(word, at),
-        }
-    }
-
-    pub(super) fn unknown_operation<T>(&self, word: &[u8], at: usize) -> Parsed<T> {
-        let (name, dialect) = (shown(word), self.module.dialect);
-        let is_elsewhere = Dialect::ALL.iter().any(|&other| !Table::of(other).named(word).is_empty());
-        match self.table.names().find(|known| known.eq_ignore_ascii_case(&name)) {
-            Some(known) => fault(at, format!("unknown operation `{name}`; did you mean `{known}`?")),
-            None if is_elsewhere && self.is_settled => fault(at, format!("the {dialect} dialect has no `{name}`")),
-            None => fault(at, format!("unknown operation `{name}`")),
         }
     }
 

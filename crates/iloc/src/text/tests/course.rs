@@ -242,3 +242,29 @@ fn the_strict_checker_refuses_what_a_simulator_would() {
         assert!(why.contains(expected), "{text}: {why}");
     }
 }
+
+#[test]
+fn a_slip_is_answered_with_what_was_meant() {
+    for (text, ending) in [
+        ("mul r1, r2 => r3", "unknown operation `mul`; did you mean `mult`?"),
+        ("mulI r1, 2 => r3", "did you mean `multI`?"),
+        ("loadl 4 => r1", "did you mean `loadI`?"),
+        ("laod r1 => r2", "did you mean `load`?"),
+        ("nop\nhlt", "did you mean `halt`?"),
+        ("L1: add r2, 1 => r3 // next", "found `1`; did you mean `addI`?"),
+        ("[ nop ; subI r1, r2 => r3 ]", "did you mean `sub`?"),
+        ("load 0 => r2", "did you mean `loadI`?"),
+        ("store r1 => r2, 4", "did you mean `storeAI`?"),
+        ("nop\nL3 write r3", "unknown operation `L3`; a label needs a colon, as in `L3:`"),
+        ("nop\ndone\nhalt", "as in `done:`"),
+        (".frame main, 0\n.L3 ret", "as in `.L3:`"),
+        ("load R1 => r2", "found `R1`"),
+        ("add 1, 2 => r3", "found `1`"),
+        ("write r1 r2", "unknown operation `r2`"),
+        ("frobnicate r1", "unknown operation `frobnicate`"),
+    ] {
+        let complaint = complaint_in(text, None);
+        assert!(complaint.ends_with(ending), "{text}: {complaint}");
+    }
+    assert!(complaint_in("xor r1, r2 => r3", Some(Rice506)).ends_with("has no `xor`"));
+}

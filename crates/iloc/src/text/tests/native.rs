@@ -65,7 +65,7 @@ fn a_called_symbol_needs_no_declaration() {
 fn mistakes_are_named_and_placed() {
     for (body, expected) in [
         ("add r1 => r2", "2:8: expected `,`, found `=>`"),
-        ("add r1, 4 => r2", "2:9: expected a register such as `r1`, found `4`"),
+        ("add r1, 4 => r2", "2:9: expected a register such as `r1`, found `4`; did you mean `addI`?"),
         ("add r1, r2 =>", "2:14: expected a register such as `r1`, found the end of the line"),
         ("loadi 1 => r2", "2:1: unknown operation `loadi`; did you mean `loadI`?"),
         ("add.f64 r1, r1 => r1", "2:4: `add` has no suffix `.f64`; it takes i32, i64, nsw"),
