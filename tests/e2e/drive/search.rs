@@ -1,4 +1,5 @@
 use super::{Desk, number, text};
+use predicates::prelude::PredicateBooleanExt;
 use predicates::str::contains;
 use std::collections::HashSet;
 
@@ -176,4 +177,29 @@ fn no_objective_silently_replaces_the_winner_of_another() {
     assert!(!search("--objective size")["notes"].to_string().contains("replaces"));
     assert!(desk.path("acme-out/sample/best.iloc").exists() && desk.path("acme-out/sample-size/best.iloc").exists());
     assert!(search("--weights mult=9")["notes"].to_string().contains("replaces the winner for `operations`"));
+}
+
+#[test]
+fn a_mistyped_register_is_pointed_out_even_if_it_breaks_the_run() {
+    let desk = Desk::new();
+    desk.write("typo.i", "loadI 6 => r6\ndiv r6, r66 => r1\nwrite r1\n");
+    desk.drive("search typo.i --dialect rice506").failure().stderr(contains("warning: typo.i:2:9: `r66` is read"));
+}
+
+#[test]
+fn a_block_that_outgrows_the_412_simulator_says_so() {
+    let desk = Desk::new();
+    desk.write("block.i", "loadI 0 => r0\nload r0 => r1\nloadI 6 => r2\nadd r1, r2 => r3\nstore r3 => r0\noutput 0\n");
+    let search = |flags| desk.drive(&format!("search block.i --no-native --max-evals 50 {flags}")).success();
+    search("").stderr(contains("needs the Rice 506 simulator").and(contains("--passes lvn,dse,dce")));
+    search("--passes lvn,dse,dce").stderr(contains("506").not());
+    desk.shell("iloc-fmt --strict acme-out/block/best.iloc");
+}
+
+#[test]
+fn arguments_for_a_course_program_are_pointed_to_standard_input() {
+    let desk = Desk::new();
+    desk.write("echo.i", "read => r1\nwrite r1\n");
+    let advice = contains("no argument `5`; give it input on standard input, or with --stdin");
+    desk.drive("search echo.i -- 5 2").failure().stderr(advice.and(contains("ARGS").not()));
 }

@@ -2,13 +2,15 @@
 
 use super::program::ProgramFlags;
 use super::progress::Display;
-use crate::project::Project;
+use crate::destination::BEST_ILOC;
+use crate::project::{Project, is_source};
 use crate::record::Record;
-use crate::search::{Event, Options, search};
+use crate::search::{Event, Options, Report, search};
 use crate::shard::Shard;
 use crate::stop::Stop;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use iloc::Dialect;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -16,6 +18,9 @@ use std::time::{Duration, Instant};
 
 /// How far the log may lag, for those who follow it.
 const LOG_INTERVAL: Duration = Duration::from_millis(250);
+
+/// These mostly delete, and seldom add an operation that the Rice 412 simulator lacks.
+const RICE412_PASSES: &str = "lvn,dse,dce";
 
 #[derive(Parser)]
 pub struct Search {
@@ -56,6 +61,7 @@ impl Search {
         if self.options.toolchain.is_none() {
             super::warn_of_letters(self.options.passes.as_deref(), &project.catalog);
         }
+        warn_of_source(&project);
         if let Some(shard) = self.shard {
             let parent = self.options.destination(&project);
             project.ensure_not_overwritten(&parent)?;
@@ -78,10 +84,40 @@ impl Search {
         let arguments = std::env::args_os().skip(2).map(|argument| argument.display().to_string());
         Record::save(arguments.collect(), &report, names_stream || inherits_input && !report.verdict.input.is_empty())?;
         super::write_report(&report, self.json)?;
+        warn_of_simulator(&report);
         if let Some(path) = &self.stats {
             acme_cli::write_stats(path, &serde_json::to_value(report.effort)?)?;
         }
         logged.map(drop)
+    }
+}
+
+/// Comes before the first run, which a mistyped register may break. Errors are left for the search to report.
+fn warn_of_source(project: &Project) {
+    let path = project.folder.join(&project.sources[0]);
+    let dialect = project.dialect.as_deref().and_then(|name| name.parse().ok());
+    // A pipe can be read only once.
+    if !is_source(&path)
+        && path.is_file()
+        && let Ok(text) = std::fs::read(&path)
+        && let Ok(module) = iloc::text::read(&text, dialect)
+    {
+        acme_cli::warnings(&path.display().to_string(), &text, &module).iter().for_each(|text| super::warn(text));
+    }
+}
+
+/// Passes may give a Rice 412 block operations that its own simulator lacks.
+fn warn_of_simulator(report: &Report) {
+    let (path, dialect) = (report.folder.join(BEST_ILOC), Dialect::Rice412);
+    if report.verdict.files.contains(&BEST_ILOC)
+        && let Ok(text) = std::fs::read_to_string(&path)
+        && text.starts_with(&format!("//@ iloc {dialect}"))
+        && iloc::text::check_strictly(&text, dialect).is_err()
+    {
+        super::warn(&format!(
+            "{} needs the Rice 506 simulator; for 412's, try `--passes {RICE412_PASSES}`",
+            path.display()
+        ));
     }
 }
 
