@@ -71,7 +71,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Whether it is for `iloc-cc`. Any other file is taken to be ILOC.
 pub fn is_source(path: &Path) -> bool {
-    has_extension(path, &["c", "f", "for", "f77", "f90", "f95", "f03", "f08", "ll"])
+    has_extension(path, &["c", "f", "for", "f90", "f95", "f03", "f08", "ll"])
 }
 
 /// Whether it is named as ILOC files are.
