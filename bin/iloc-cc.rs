@@ -1,9 +1,10 @@
 //! Compiles C, Fortran and LLVM IR to ILOC.
 
+use acme_cli::compiler::Language;
 use acme_cli::options::IlocCc;
 use anyhow::{Context, ensure};
 use clap::Parser;
-use iloc_llvm::{Build, Language};
+use iloc_llvm::Build;
 use std::process::ExitCode;
 
 #[global_allocator]

@@ -1,5 +1,6 @@
 //! What every executable shares: input, output and errors.
 
+pub mod compiler;
 pub mod options;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -79,7 +80,7 @@ pub fn read_file(path: &Path, dialect: Option<Dialect>) -> Result<Module> {
 /// Reads `text`. An error starts `name:line:column:` and shows the line.
 pub fn parse_module(name: &str, text: &[u8], dialect: Option<Dialect>) -> Result<Module> {
     iloc::text::read(text, dialect).map_err(|error| {
-        let is_source = [".c", ".f", ".f90", ".ll"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
+        let is_source = compiler::is_source(name.as_ref());
         let advice =
             if is_source { format!("\nThis takes ILOC, which `iloc-cc {name}` writes.") } else { String::new() };
         anyhow!("{name}:{error}{}{advice}", excerpt(&error))

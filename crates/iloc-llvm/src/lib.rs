@@ -14,7 +14,7 @@ mod short_circuit;
 mod startup;
 mod toolchain;
 
-pub use toolchain::{Build, Compiled, Language, split_flags};
+pub use toolchain::{Build, Compiled, split_flags};
 
 use anyhow::Result;
 use iloc::Module;

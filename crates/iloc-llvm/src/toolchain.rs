@@ -1,6 +1,7 @@
 //! Runs clang and flang.
 
 use crate::ir::{Body, Constant, Kind, Operand, Type, Unit};
+use acme_cli::compiler::{Flag, Language};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use iloc::Module;
 use iloc::runtime::find_programs;
@@ -33,30 +34,6 @@ const LENIENT_FLAGS: [&str; 7] = [
 ];
 const SCALAR_FLAGS: [&str; 2] = ["-fno-vectorize", "-fno-slp-vectorize"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    C,
-    /// Only as far as it needs no exceptions.
-    Cxx,
-    Fortran,
-    Llvm,
-}
-
-impl Language {
-    /// The language of a source file, by its extension.
-    pub fn of(path: &Path) -> Option<Language> {
-        Some(match path.extension()?.to_str()? {
-            "c" | "i" => Language::C,
-            "cc" | "cpp" | "cxx" => Language::Cxx,
-            "ll" => Language::Llvm,
-            other => {
-                let is_fortran = ["f", "for", "f90", "f95", "f03", "f08"];
-                return is_fortran.contains(&&*other.to_ascii_lowercase()).then_some(Language::Fortran);
-            }
-        })
-    }
-}
-
 /// Sources to compile and link into one module.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
@@ -85,16 +62,14 @@ pub fn split_flags(arguments: impl IntoIterator<Item = OsString>) -> (Vec<String
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy().into_owned();
-        let mut value = || arguments.next().unwrap_or_default().to_string_lossy().into_owned();
+        let is_long_flag = text.starts_with("--std") || text.starts_with("--sysroot");
         match text.as_str() {
             "--" => others.extend([argument].into_iter().chain(&mut arguments)),
-            "-I" | "-D" | "-U" | "-L" | "-l" => flags.push(text + &value()),
-            "-include" | "-imacros" | "-isystem" | "-iquote" | "-idirafter" | "-isysroot" | "-x" | "-Xclang"
-            | "-Xflang" | "-mllvm" | "--sysroot" => flags.extend([text, value()]),
             "-" | "-h" | "-V" => others.push(argument),
-            _ if text.starts_with("--std") || text.starts_with("--sysroot=") => flags.push(text),
-            _ if text.starts_with("-o") || text.starts_with("--") || !text.starts_with('-') => others.push(argument),
-            _ => flags.push(text),
+            _ if text.starts_with("-o") || text.starts_with("--") && !is_long_flag || !text.starts_with('-') => {
+                others.push(argument)
+            }
+            _ => flags.extend(Flag::read(&text, || Some(arguments.next()?.display().to_string())).words()),
         }
     }
     (flags, others)
@@ -109,7 +84,9 @@ struct Translation {
 impl Build {
     pub fn compile(&self) -> Result<Compiled> {
         ensure!(!self.sources.is_empty(), "there are no source files");
-        ensure!(!self.flags.iter().any(|flag| flag == "-l"), "write a library as one flag, such as -lz");
+        for flag in Flag::all(&self.flags) {
+            ensure!(flag.value.as_deref() != Some(""), "{} needs a value", flag.name);
+        }
         let languages = self.sources.iter().map(|source| self.language(source)).collect::<Result<Vec<_>>>()?;
         let translations = self.translate(&languages)?;
         let names: Vec<String> = self.sources.iter().map(|source| source.display().to_string()).collect();
@@ -123,11 +100,11 @@ impl Build {
         }
         let mut module = crate::finish(&mut units)?;
         if let Some(level) = self.optimization() {
-            crate::share_lowering(&mut module, matches!(level, "-Os" | "-Oz"));
+            crate::share_lowering(&mut module, matches!(&*level, "-Os" | "-Oz"));
         }
-        let named = self.flags.iter().filter_map(|flag| flag.strip_prefix("-l"));
+        let named = Vec::from_iter(Flag::values(&self.flags, "-l"));
         let implied = languages.contains(&Language::Cxx).then_some("stdc++");
-        for library in self.libraries.iter().map(String::as_str).chain(named).chain(implied) {
+        for library in self.libraries.iter().chain(&named).map(String::as_str).chain(implied) {
             if !["c", "m", "dl", "rt", "pthread"].contains(&library)
                 && !module.libraries.iter().any(|had| had == library)
             {
@@ -135,7 +112,7 @@ impl Build {
             }
         }
         let mut warnings: String = translations.iter().map(|translation| translation.warnings.as_str()).collect();
-        for folder in self.flags.iter().filter_map(|flag| flag.strip_prefix("-L")) {
+        for folder in Flag::values(&self.flags, "-L") {
             warnings += &format!("warning: ILOC records no library folders; put {folder} in LIBRARY_PATH instead\n");
         }
         Ok(Compiled { module, warnings })
@@ -218,34 +195,25 @@ impl Build {
     }
 
     /// The last `-O` flag, if it asks for optimization.
-    fn optimization(&self) -> Option<&str> {
-        self.flags.iter().map(String::as_str).rfind(|flag| flag.starts_with("-O")).filter(|&level| level != "-O0")
+    fn optimization(&self) -> Option<String> {
+        Flag::all(&self.flags).filter(Flag::is_level).last().map(|flag| flag.name).filter(|level| level != "-O0")
     }
 
     fn optimizes(&self) -> bool {
         self.optimization().is_some()
     }
 
-    /// The user's flags, less those for the linker.
-    fn compiler_flags(&self) -> impl Iterator<Item = &str> {
-        let is_ours = |flag: &str| {
-            ["-l", "-L", "-Wl,"].iter().any(|prefix| flag.starts_with(prefix))
-                || (flag.starts_with("-O") && !self.optimizes())
-        };
-        self.flags.iter().map(String::as_str).filter(move |flag| !is_ours(flag))
-    }
-
-    /// With both languages, each compiler gets only the flags that it knows.
-    fn is_mixed(&self) -> bool {
-        let has = |language| self.sources.iter().any(|source| Language::of(source) == Some(language));
-        has(Language::Fortran) && has(Language::C)
+    fn flags_for(&self, language: Language) -> impl Iterator<Item = String> {
+        let is_given =
+            move |flag: &Flag| flag.is_for(language, &self.sources) && (self.optimizes() || !flag.is_level());
+        Flag::all(&self.flags).filter(is_given).flat_map(Flag::words)
     }
 
     fn clang_command(&self, clang: &Path) -> Command {
         let mut command = Command::new(program(clang));
         command.args(C_FLAGS).args(LENIENT_FLAGS);
         command.args(if self.optimizes() { &SCALAR_FLAGS[..] } else { &UNOPTIMIZED_C_FLAGS });
-        command.args(self.compiler_flags().filter(|flag| !(self.is_mixed() && is_for_fortran(flag))));
+        command.args(self.flags_for(Language::C));
         command
     }
 
@@ -253,9 +221,7 @@ impl Build {
         let mut command = Command::new(program(flang));
         command.arg("-ffp-contract=off").arg("-module-dir").arg(modules);
         command.args(if self.optimizes() { &SCALAR_FLAGS[..] } else { &UNOPTIMIZED_FORTRAN_FLAGS });
-        let is_shared =
-            |flag: &str| !flag.starts_with('-') || ["-I", "-D", "-U", "-O"].iter().any(|start| flag.starts_with(start));
-        command.args(self.compiler_flags().filter(|flag| !self.is_mixed() || is_shared(flag) || is_for_fortran(flag)));
+        command.args(self.flags_for(Language::Fortran));
         command
     }
 
@@ -278,12 +244,6 @@ impl Build {
 fn program(path: &Path) -> PathBuf {
     let has_folder = path.components().count() > 1;
     std::path::absolute(path).ok().filter(|_| has_folder).unwrap_or(path.into())
-}
-
-fn is_for_fortran(flag: &str) -> bool {
-    let starts =
-        ["-std=f", "-ffixed-", "-ffree-form", "-fdefault-", "-fimplicit-none", "-fbackslash", "-cpp", "-nocpp"];
-    starts.iter().any(|start| flag.starts_with(start))
 }
 
 fn version_of(clang: &Path) -> Result<u32> {

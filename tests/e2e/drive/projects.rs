@@ -212,3 +212,27 @@ fn a_first_try_at_a_project_is_shown_the_way() {
     desk.write("p/acme.toml", "libraries = ['-lm']");
     desk.drive(&format!("search p {QUICK} --no-native")).success();
 }
+
+#[test]
+fn each_language_of_a_mixed_project_gets_its_own_flags() {
+    let desk = Desk::new();
+    desk.write("q.f90", "integer cf\nprint *, cf()\nend\n");
+    desk.write("m.c", "int cf_(void) { return K; }");
+    desk.write("inc/k.h", "#define K 3");
+    let flags = "-include inc/k.h -isystem inc -idirafter inc -ansi -fno-strict-aliasing -fbackslash";
+    let report = desk.json(&format!("search q.f90 m.c {flags} {QUICK} --json"));
+    assert!(report["native_time"].is_object(), "{report}");
+    desk.drive(&format!("search q.f90 m.c {flags} --toolchain llvm --objective size --max-evals 1")).success();
+    desk.shell("iloc-cc -fno-strict-aliasing q.f90");
+}
+
+#[test]
+fn a_flag_finds_its_header_where_the_compiler_would() {
+    let desk = Desk::new();
+    desk.write("d/main.c", "int main(void) { return (int8_t)K; }");
+    desk.write("inc/k.h", "#define K 0");
+    desk.drive("apply dce d -include stdint.h -I inc -include k.h -static -g1").success();
+    desk.shell(&format!("cd d; acme-drive search main.c -include stdint.h -include ../inc/k.h {QUICK} --no-native"));
+    desk.drive("report d/acme-out/main").success().stderr("");
+    desk.drive("search d -nostdinc").failure().stderr(contains("--cflag"));
+}

@@ -19,6 +19,7 @@ use crate::plan::Plan;
 use crate::sequence::Catalog;
 use crate::stop::{Cancel, Interrupted, Stop};
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -81,7 +82,17 @@ impl<Extra: Subcommand> Cli<Extra> {
         let (arguments, all) = (Vec::from_iter(std::env::args_os()), Self::command());
         let command = arguments.get(1).and_then(|name| all.find_subcommand(name));
         let compiles = command.is_some_and(|command| command.get_arguments().any(|flag| flag.get_id() == "cflag"));
-        Self::parse_from(if compiles { mark_compiler_flags(arguments) } else { arguments })
+        if !compiles {
+            return Self::parse_from(arguments);
+        }
+        Self::try_parse_from(mark_compiler_flags(arguments)).unwrap_or_else(|mut error| {
+            // clap's own tip knows only of `--`.
+            if error.kind() == ErrorKind::UnknownArgument && error.get(ContextKind::SuggestedArg).is_none() {
+                let tip = "a flag for the compiler goes after --cflag, and the program's own arguments after `--`";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
     }
 
     /// `run_extra` carries out the commands of crates that build on this one.

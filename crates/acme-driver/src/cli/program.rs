@@ -1,6 +1,7 @@
 //! The flags that say how to build and run a program, in place of a manifest or on top of one.
 
 use crate::project::{LimitsEntry, MANIFEST, Manifest, Project, RunEntry, is_source};
+use acme_cli::compiler::Flag;
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use std::ffi::OsString;
@@ -52,43 +53,25 @@ pub struct ProgramFlags {
     args: Vec<String>,
 }
 
-/// Compiler flags that go on with a value, those of them whose value is a path, and those that stand alone.
-const FLAG_STARTS: [&str; 6] = ["-f", "-W", "-m", "-U", "-std=", "--std="];
-const PATH_FLAGS: [&str; 5] = ["-L", "-include", "-isystem", "-iquote", "-idirafter"];
-const WHOLE_FLAGS: [&str; 9] =
-    ["-w", "-g", "-g3", "-ggdb", "-ansi", "-pedantic", "-pedantic-errors", "-pthread", "-cpp"];
-
 /// Puts `--cflag` before each compiler flag, which clap would take for a run of short options.
 pub fn mark_compiler_flags(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
     let (mut arguments, mut marked) = (arguments.into_iter().map(Into::into), Vec::<OsString>::new());
     while let Some(argument) = arguments.next() {
         let word = argument.to_str().unwrap_or_default().to_owned();
-        let continues = |start: &&str| word.len() > start.len() && word.starts_with(start);
-        let mut next = || arguments.next().unwrap_or_default().display().to_string();
-        let flags = match PATH_FLAGS.iter().find(|flag| word.starts_with(**flag)) {
-            _ if word == "--" || word == "--cflag" => {
-                marked.push(argument);
-                marked.extend(arguments.by_ref().take(if word == "--" { usize::MAX } else { 1 }));
-                continue;
-            }
-            Some(&flag) => {
-                let path = absolute(if word == flag { next() } else { word[flag.len()..].into() }.as_ref());
-                if flag == "-L" { vec![format!("-L{path}")] } else { vec![flag.into(), path] }
-            }
-            None if word == "-U" => vec![word + &next()],
-            None if FLAG_STARTS.iter().any(continues) || WHOLE_FLAGS.contains(&&*word) || is_level(&word) => vec![word],
-            None => {
-                marked.push(argument);
-                continue;
-            }
-        };
-        marked.extend(flags.iter().map(|flag| format!("--cflag={flag}").into()));
+        if word == "--" || word == "--cflag" {
+            marked.push(argument);
+            marked.extend(arguments.by_ref().take(if word == "--" { usize::MAX } else { 1 }));
+        } else if let alone = Flag::read(&word, || None)
+            && alone.is_usual()
+            && !alone.starts(&["-I", "-D", "-l"])
+        {
+            let flag = Flag::read(&word, || Some(arguments.next()?.display().to_string()));
+            marked.extend(flag.words().iter().map(|word| format!("--cflag={word}").into()));
+        } else {
+            marked.push(argument);
+        }
     }
     marked
-}
-
-fn is_level(flag: &str) -> bool {
-    flag.starts_with("-O")
 }
 
 /// The compiler runs in the project's folder, which need not be this one.
@@ -108,7 +91,7 @@ impl ProgramFlags {
 
     /// Opens `path` with these flags. Where neither they nor a manifest give the program input, it gets ours.
     pub fn open(self, path: &Path) -> Result<Project> {
-        if let Some(level) = self.cflag.iter().find(|flag| is_level(flag)) {
+        if let Some(Flag { name: level, .. }) = Flag::all(&self.cflag).find(Flag::is_level) {
             super::warn(&format!("{level} is ignored, since ACME does the optimizing; --objective says what for"));
         }
         if is_source(path)
@@ -144,9 +127,12 @@ impl ProgramFlags {
         };
         let includes = self.include.iter().map(|folder| format!("-I{}", absolute(folder)));
         let defines = self.define.into_iter().map(|definition| format!("-D{definition}"));
+        // What is not here may be a header that the compiler searches for.
+        let locate = |flag: Flag| flag.located(|path| path.exists().then(|| absolute(path))).words();
+        let others = Flag::all(&self.cflag).filter(|flag| !flag.is_level()).flat_map(locate);
         Manifest {
             sources: self.sources,
-            flags: includes.chain(defines).chain(self.cflag.into_iter().filter(|flag| !is_level(flag))).collect(),
+            flags: includes.chain(defines).chain(others).collect(),
             libraries: self.library,
             dialect: self.dialect,
             train: vec![run],

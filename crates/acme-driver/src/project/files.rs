@@ -1,6 +1,7 @@
 //! Which files belong to a project.
 
 use crate::destination;
+use acme_cli::compiler::is_source;
 use anyhow::{Context, Result, bail};
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
@@ -65,13 +66,8 @@ impl Input {
     }
 }
 
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
-}
-
-/// Whether it is for `iloc-cc`. Any other file is taken to be ILOC.
-pub fn is_source(path: &Path) -> bool {
-    has_extension(path, &["c", "f", "for", "f90", "f95", "f03", "f08", "ll"])
 }
 
 /// Whether it is named as ILOC files are.

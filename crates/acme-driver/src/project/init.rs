@@ -1,7 +1,8 @@
 //! Writing a first `acme.toml`, from a JSON compilation database if there is one.
 
-use super::files::{find_program, is_source};
+use super::files::find_program;
 use super::{MANIFEST, Manifest};
+use acme_cli::compiler::{Flag, is_source};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::io::Write;
@@ -23,19 +24,6 @@ args = []
 "#;
 
 const BUILD_FILES: [&str; 5] = ["GNUmakefile", "Makefile", "makefile", "CMakeLists.txt", "meson.build"];
-
-/// Flags that change what a source means, and whether their value is a path.
-const FLAGS_WITH_VALUES: &[(&str, bool)] = &[
-    ("-I", true),
-    ("-isystem", true),
-    ("-iquote", true),
-    ("-idirafter", true),
-    ("-include", true),
-    ("-D", false),
-    ("-U", false),
-    ("-std=", false),
-];
-const PLAIN_FLAGS: &[&str] = &["-fwrapv", "-fno-strict-aliasing", "-funsigned-char", "-fsigned-char", "-fcommon"];
 
 #[derive(Deserialize)]
 struct Compilation {
@@ -104,7 +92,8 @@ fn import(database: &Path, root: &Path, manifest: &mut Manifest, notes: &mut Vec
         }
         let words = compilation.arguments.or_else(|| shlex::split(&compilation.command));
         let words = words.with_context(|| format!("the command for {} has an open quote", source.display()))?;
-        for group in meaningful_flags(words, locate) {
+        for flag in Flag::all(&words).filter(Flag::is_meaningful) {
+            let group = flag.located(|path| Some(locate(path)?.display().to_string())).words();
             let setting = |group: &[String]| group[0].split('=').next().map(str::to_owned);
             let same_setting = |other: &&Vec<String>| group.len() == 1 && setting(other) == setting(&group);
             match groups.iter().find(|other| **other == group || same_setting(other)) {
@@ -123,22 +112,4 @@ fn import(database: &Path, root: &Path, manifest: &mut Manifest, notes: &mut Vec
     ensure!(!manifest.sources.is_empty(), "it names no C or Fortran file that exists");
     manifest.flags = groups.concat();
     Ok(())
-}
-
-/// Each flag that matters, as one word or two.
-fn meaningful_flags(words: Vec<String>, locate: impl Fn(&Path) -> Option<PathBuf>) -> Vec<Vec<String>> {
-    let mut groups = Vec::new();
-    let mut words = words.into_iter();
-    while let Some(word) = words.next() {
-        if let Some(&(flag, is_path)) = FLAGS_WITH_VALUES.iter().find(|(flag, _)| word.starts_with(flag)) {
-            let mut value = if word == flag { words.next().unwrap_or_default() } else { word[flag.len()..].into() };
-            if let Some(path) = locate(value.as_ref()).filter(|_| is_path) {
-                value = path.display().to_string();
-            }
-            groups.push(if flag.starts_with("-i") { vec![flag.into(), value] } else { vec![format!("{flag}{value}")] });
-        } else if PLAIN_FLAGS.contains(&word.as_str()) {
-            groups.push(vec![word]);
-        }
-    }
-    groups
 }

@@ -6,7 +6,8 @@ mod manifest;
 mod own_input;
 mod runs;
 
-pub use files::{Input, has_extension, is_iloc, is_source};
+pub use acme_cli::compiler::is_source;
+pub use files::{Input, is_iloc};
 pub use init::init;
 pub(crate) use manifest::parse_toml;
 pub use manifest::{LimitsEntry, MANIFEST, Manifest, RunEntry};

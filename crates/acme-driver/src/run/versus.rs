@@ -3,9 +3,10 @@
 use super::timing::{self, FEWEST_PAIRS};
 use super::{as_argument, compile_in_some_order, run_executable};
 use crate::child::Limits;
-use crate::project::{Project, Run, has_extension, is_source};
+use crate::project::{Project, Run, is_source};
 use crate::stop::Cancel;
 use crate::tools::{self, ToolFailure};
+use acme_cli::compiler::{Flag, Language};
 use anyhow::{Context, Result};
 use iloc_c::Compiler;
 use serde::Serialize;
@@ -54,37 +55,43 @@ impl fmt::Display for NativeTime {
 
 /// Whether the project has sources that the system's compilers take.
 pub fn has_baseline(project: &Project) -> bool {
-    project.sources.iter().all(|source| is_source(source) && !has_extension(source, &["ll"]))
+    project.sources.iter().all(|source| is_source(source) && Language::of(source) != Some(Language::Llvm))
 }
 
 /// Builds the sources as their author would: C by the compiler that builds our C, and Fortran by flang.
 fn build_baseline(project: &Project, executable: &Path, cancel: &Cancel) -> Result<String> {
     let (cc, scratch) = (Compiler::default(), executable.parent().context("the executable has no folder")?);
     let sources = project.sources.iter().map(|source| as_argument(source)).collect::<Result<Vec<_>>>()?;
-    let compile = |program: &Path, add: &dyn Fn(&mut Command) -> &mut Command| {
+    let compile = |program: &Path, language, add: &dyn Fn(&mut Command) -> &mut Command| {
         // A relative path would be looked for in the project's folder.
         let mut command =
             Command::new(if program.components().count() > 1 { std::path::absolute(program)? } else { program.into() });
-        add(command.current_dir(Path::new(".").join(&project.folder)).arg("-w")).args(&project.flags).args(&cc.flags);
+        let flags = Flag::all(&project.flags).filter(|flag| flag.is_for_linker() || flag.is_for(language, &sources));
+        add(command.current_dir(Path::new(".").join(&project.folder)).arg("-w"));
+        command.args(flags.flat_map(Flag::words)).args(&cc.flags);
         tools::pipe(vec![command], &[], Limits::TOOL, cancel)
     };
-    let is_c = |source: usize| has_extension(&project.sources[source], &["c"]);
+    let is_c = |source: usize| Language::of(&project.sources[source]) == Some(Language::C);
     let mut compiler = PathBuf::from(&cc.program);
     if (0..sources.len()).all(is_c) {
-        compile(&compiler, &|line| line.args(&sources).args(["-Wl,--no-as-needed", "-lm", "-o"]).arg(executable))?;
+        compile(&compiler, Language::C, &|line| {
+            line.args(&sources).args(["-Wl,--no-as-needed", "-lm", "-o"]).arg(executable)
+        })?;
     } else {
         compiler = iloc::runtime::flang().map_err(ToolFailure)?;
         let objects: Vec<_> = (0..sources.len()).map(|source| scratch.join(format!("{source}.o"))).collect();
         let translate = |&source: &usize| {
             let files = [OsStr::new("-c"), sources[source].as_ref(), "-o".as_ref(), objects[source].as_ref()];
             let compiled = match is_c(source) {
-                true => compile(cc.program.as_ref(), &|line| line.args(files)),
-                false => compile(&compiler, &|line| line.args(files).arg("-module-dir").arg(scratch)),
+                true => compile(cc.program.as_ref(), Language::C, &|line| line.args(files)),
+                false => {
+                    compile(&compiler, Language::Fortran, &|line| line.args(files).arg("-module-dir").arg(scratch))
+                }
             };
             tools::failure_apart(compiled).map(Result::err)
         };
         compile_in_some_order(sources.len(), |waiting| waiting.iter().map(translate).collect())?;
-        compile(&compiler, &|line| line.args(&objects).arg("-o").arg(executable))?;
+        compile(&compiler, Language::Fortran, &|line| line.args(&objects).arg("-o").arg(executable))?;
     }
     Ok(format!("{} {}", compiler.file_name().unwrap_or_default().display(), cc.flags.join(" ")))
 }

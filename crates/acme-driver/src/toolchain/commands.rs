@@ -4,6 +4,7 @@ use super::Toolchain;
 use super::file::{Goal, Language, Profile};
 use super::template::{Template, Values};
 use crate::sequence::PassId;
+use acme_cli::compiler::{self, Flag};
 use anyhow::{Context, Result};
 
 /// A program and its arguments.
@@ -33,17 +34,11 @@ impl Toolchain {
 
     /// The project's flags for a compiler, and those for the linker. The toolchain chooses the level.
     fn flags_for(&self, language: &Language) -> (Vec<String>, Vec<String>) {
-        let starts = |flag: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
-        let (mut flags, mut libraries) = (Vec::new(), Vec::new());
-        for flag in &self.flags {
-            let follows_bare = libraries.last().is_some_and(|last| last == "-L" || last == "-l");
-            if follows_bare || starts(flag, &["-l", "-L", "-Wl,"]) {
-                libraries.push(flag.clone());
-            } else if !starts(flag, &["-O", "-flto"]) && language.knows(flag) {
-                flags.push(flag.clone());
-            }
-        }
-        (flags, libraries)
+        let known = language.extensions.iter().find_map(|extension| compiler::Language::with_extension(extension));
+        let sources = Vec::from_iter(self.sources.iter().map(|(path, _)| path));
+        let (libraries, mut flags): (Vec<_>, Vec<_>) = Flag::all(&self.flags).partition(Flag::is_for_linker);
+        flags.retain(|flag| !flag.starts(&["-O", "-flto"]) && known.is_none_or(|known| flag.is_for(known, &sources)));
+        (language.admitted(flags), libraries.into_iter().flat_map(Flag::words).collect())
     }
 
     /// The line that compiles a source into the folder `work`, and the file that it writes.
@@ -66,7 +61,7 @@ impl Toolchain {
         let values: &Values = &[
             ("level", level.words()),
             ("flags", &self.flags_for(language).0),
-            ("options", &options.iter().filter(|option| language.knows(option)).cloned().collect::<Vec<_>>()),
+            ("options", &language.admitted(Flag::all(options))),
             ("work", &[work.into()]),
             ("input", &[self.sources[source].0.clone()]),
             ("output", std::slice::from_ref(&output)),

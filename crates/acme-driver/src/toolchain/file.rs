@@ -1,6 +1,7 @@
 //! A toolchain file, as it is written.
 
 use super::template::Template;
+use acme_cli::compiler::Flag;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -110,7 +111,7 @@ pub struct Profile {
 #[serde(deny_unknown_fields)]
 pub struct Language {
     pub extensions: Vec<String>,
-    /// How the flags start that only another language's compiler knows.
+    /// How the flags start that its compiler refuses, such as a pass's options for another language.
     #[serde(default)]
     pub not_flags: Vec<String>,
     pub levels: Levels,
@@ -122,8 +123,9 @@ pub struct Language {
 }
 
 impl Language {
-    pub fn knows(&self, flag: &str) -> bool {
-        !self.not_flags.iter().any(|start| flag.starts_with(start))
+    /// The words of the flags that its compiler may be given.
+    pub fn admitted(&self, flags: impl IntoIterator<Item = Flag>) -> Vec<String> {
+        flags.into_iter().filter(|flag| !flag.starts(&self.not_flags)).flat_map(Flag::words).collect()
     }
 }
 
