@@ -236,3 +236,18 @@ fn a_flag_finds_its_header_where_the_compiler_would() {
     desk.drive("report d/acme-out/main").success().stderr("");
     desk.drive("search d -nostdinc").failure().stderr(contains("--cflag"));
 }
+
+#[test]
+fn a_library_is_found_in_the_folder_of_its_flag_or_the_search_fails() {
+    let desk = Desk::new();
+    desk.write("foo.c", "int foo(int n) { return n + 40; }");
+    desk.write("p/u.c", c_main(r#"int foo(int); printf("%d", foo(2));"#));
+    desk.write("p/acme.toml", "flags = ['-Llib']\nlibraries = ['foo']");
+    desk.shell("mkdir p/lib; cc -shared -fPIC foo.c -o p/lib/libfoo.so");
+    let llvm = "--toolchain llvm --objective size --max-evals 1";
+    for (program, how) in [("p", QUICK), ("p/u.c -L p/lib -lfoo", llvm)] {
+        assert_eq!(desk.json(&format!("search {program} {how} -o out --json"))["warnings"], json!([]));
+        assert_eq!(desk.shell("LD_LIBRARY_PATH=p/lib out/best"), "42");
+    }
+    desk.drive(&format!("search p/u.c -Wl,-Lp/lib -lfoo {llvm}")).failure().stderr(contains("loader could not start"));
+}

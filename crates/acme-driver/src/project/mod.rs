@@ -20,6 +20,7 @@ use crate::program::Program;
 use crate::sequence::{Catalog, Definition};
 use crate::stop::Cancel;
 use crate::{tools, units};
+use acme_cli::compiler::Flag;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -81,7 +82,7 @@ impl Project {
         };
 
         let given_run = given.train.into_iter().next().unwrap_or_default();
-        let runs = runs::resolve(manifest.train, manifest.test, &given_run, whole_folder)?;
+        let mut runs = runs::resolve(manifest.train, manifest.test, &given_run, whole_folder)?;
 
         let (mut catalog, mut objectives, mut own_files) = (Catalog::iloc(), Vec::new(), Vec::new());
         for (name, entry) in manifest.passes {
@@ -98,11 +99,16 @@ impl Project {
         let memory = units::parse_bytes(limits.memory.or(fallback.memory).as_deref().unwrap_or(DEFAULT_MEMORY));
         let as_flag = |name: &String| if name.starts_with('-') { name.clone() } else { format!("-l{name}") };
         let libraries = manifest.libraries.iter().chain(&given.libraries).map(as_flag);
+        let flags = Vec::from_iter(manifest.flags.into_iter().chain(given.flags).chain(header_flags).chain(libraries));
+        for path in Flag::values(&flags, "-L") {
+            let path = std::path::absolute(Path::new(".").join(folder).join(path))?;
+            runs.iter_mut().for_each(|run| run.library_folders.push(path.clone()));
+        }
         Ok(Project {
             name,
             folder: folder.into(),
             sources,
-            flags: manifest.flags.into_iter().chain(given.flags).chain(header_flags).chain(libraries).collect(),
+            flags,
             dialect: given.dialect.or(manifest.dialect),
             runs,
             catalog,

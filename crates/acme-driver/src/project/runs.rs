@@ -21,6 +21,8 @@ pub struct Run {
     pub outputs: Option<Vec<PathBuf>>,
     pub ignore: Vec<Regex>,
     pub status: Option<i32>,
+    /// Those of the project's `-L` flags, as absolute paths.
+    pub library_folders: Vec<PathBuf>,
 }
 
 /// The training runs, of which there is at least one, and then the test runs. The paths in `given` start from the
@@ -94,6 +96,7 @@ impl Run {
             outputs: entry.outputs,
             ignore: entry.ignore.iter().map(pattern).collect::<Result<_>>()?,
             status: entry.status,
+            library_folders: Vec::new(),
         };
         run.copy_arguments(folder);
         Ok(run)

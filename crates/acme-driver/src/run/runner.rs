@@ -27,6 +27,10 @@ const COMPILER_PER_OPERATION: u64 = 100_000;
 /// The program's file as seen from its working folder. It is also `argv[0]`, which must be the same in every run.
 const PROGRAM: &str = "../program.iloc";
 
+/// What the loader says, after the program's name, when it gives up.
+const LOADER_ERRORS: [&str; 3] =
+    ["error while loading shared libraries", "symbol lookup error", "not found (required by"];
+
 /// How much to learn from a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
@@ -75,11 +79,11 @@ impl Subject<'_> {
         Subject { program, counted: Default::default() }
     }
 
-    fn counted(&self, detail: Detail, cancel: &Cancel) -> Result<Option<PathBuf>> {
+    fn counted(&self, detail: Detail, run: &Run, cancel: &Cancel) -> Result<Option<PathBuf>> {
         let mut built = self.counted[detail as usize].lock().expect("no builder panics");
         if built.is_none() {
             let mode = if detail == Detail::Profile { Mode::Profile } else { Mode::Count };
-            *built = Some(tools::failure_apart(Native::build(self.program, mode, cancel))?.ok());
+            *built = Some(tools::failure_apart(Native::build(self.program, mode, &run.library_folders, cancel))?.ok());
         }
         Ok(built.iter().flatten().next().map(Native::executable))
     }
@@ -90,12 +94,15 @@ pub struct Native(TempDir);
 
 impl Native {
     /// A missing or failing C compiler is a [`ToolFailure`].
-    pub fn build(program: &Program, mode: Mode, cancel: &Cancel) -> Result<Native> {
+    pub fn build(program: &Program, mode: Mode, library_folders: &[PathBuf], cancel: &Cancel) -> Result<Native> {
         let native = Native(scratch()?);
         let source = native.0.path().join("program.c");
         let text = iloc_c::translate(&program.module, mode).map_err(|error| ToolFailure(format!("{error:#}")))?;
         std::fs::write(&source, text).with_context(|| format!("cannot write {}", source.display()))?;
-        let command = iloc_c::Compiler::default().command(&program.module, &source, &native.executable());
+        let mut command = iloc_c::Compiler::default().command(&program.module, &source, &native.executable());
+        for folder in library_folders {
+            command.arg("-L").arg(folder);
+        }
         match tools::pipe(vec![command], &[], Limits::TOOL, cancel) {
             Ok(_) => Ok(native),
             Err(error) if cancel.is_set() => Err(error),
@@ -153,7 +160,7 @@ impl Runner {
         }
         if detail != Detail::Checked
             && original.is_none_or(|first| first.native)
-            && let Some(executable) = subject.counted(detail, cancel)?
+            && let Some(executable) = subject.counted(detail, run, cancel)?
             && let Some(execution) = Stage::new(run)?.count(subject.program, &executable, limits, cancel)?
         {
             return Ok(execution);
@@ -188,6 +195,10 @@ pub(crate) fn run_executable_with(
     let mut command = stage.native_command(executable);
     command.envs(variables.iter().copied());
     match stage.launch(command, limits, cancel)? {
+        // Every build would fail alike, and so seem to do what the original does.
+        (Exit::Status(1 | 127), _) if stage.loader_failed() => {
+            Err(stage.failure("the loader could not start the program; -L DIR names a folder of libraries"))
+        }
         (Exit::Status(status), time) => Ok((stage.execution(status, 0, Vec::new())?, time)),
         (Exit::Killed(how), _) => Err(stage.failure(&format!("the program {how}"))),
     }
@@ -242,6 +253,16 @@ impl<'a> Stage<'a> {
 
     fn launch(&self, mut command: Command, limits: Limits, cancel: &Cancel) -> Result<(Exit, Duration)> {
         command.current_dir(self.path("work")).env("PWD", self.path("work")).stdin(tools::stream(&self.run.stdin)?);
+        // `iloc-run` finds static libraries by the first.
+        for name in ["LIBRARY_PATH", "LD_LIBRARY_PATH"].into_iter().filter(|_| !self.run.library_folders.is_empty()) {
+            let inherited = std::env::var_os(name).filter(|value| !value.is_empty());
+            let folders =
+                self.run.library_folders.iter().cloned().chain(inherited.iter().flat_map(std::env::split_paths));
+            command.env(
+                name,
+                std::env::join_paths(folders).with_context(|| format!("{name} cannot hold a folder of -L"))?,
+            );
+        }
         command.stdout(std::fs::File::create(self.path("stdout"))?);
         command.stderr(std::fs::File::create(self.path("stderr"))?);
         Ok(child::run_timed(vec![command], limits, cancel)?.remove(0))
@@ -327,6 +348,11 @@ impl<'a> Stage<'a> {
         let paths = self.run.outputs.clone().unwrap_or_else(|| self.touched());
         let files = paths.into_iter().map(|path| (path.clone(), std::fs::read(self.path("work").join(path)).ok()));
         Ok(Behavior::new(self.run, status, std::fs::read(self.path("stdout"))?, files.collect()))
+    }
+
+    fn loader_failed(&self) -> bool {
+        let is_loaders = |line: &str| line.starts_with(PROGRAM) && LOADER_ERRORS.iter().any(|it| line.contains(it));
+        String::from_utf8_lossy(&std::fs::read(self.path("stderr")).unwrap_or_default()).lines().any(is_loaders)
     }
 
     fn messages(&self) -> String {

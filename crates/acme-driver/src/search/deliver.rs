@@ -215,7 +215,7 @@ impl<'a, 'j> Delivery<'a, 'j> {
         let (reference, judge, cancel) = (self.reference, self.judge, self.cancel);
         let program = reference.program.through_steps(&plan.steps(), cancel)?;
         let build = || {
-            let native = Native::build(&program, Mode::Plain, cancel)?;
+            let native = Native::build(&program, Mode::Plain, &reference.project.runs[0].library_folders, cancel)?;
             reference.check_native(&native, cancel).map(|()| native)
         };
         let wanted = !self.options.no_native;
