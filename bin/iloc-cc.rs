@@ -1,8 +1,7 @@
 //! Compiles C, Fortran and LLVM IR to ILOC.
 
-use acme_cli::compiler::Language;
 use acme_cli::options::IlocCc;
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::Parser;
 use iloc_llvm::Build;
 use std::process::ExitCode;
@@ -15,9 +14,7 @@ fn main() -> ExitCode {
         let (flags, others) = iloc_llvm::split_flags(std::env::args_os());
         let IlocCc { files, output, clang, flang } = IlocCc::parse_from(others);
         let output = output.filter(|path| path.as_os_str() != "-");
-        if let Some(path) = &output {
-            ensure!(Language::of(path).is_none(), "will not write ILOC to {}, a source file's name", path.display());
-        }
+        output.iter().try_for_each(|path| acme_cli::ensure_takes_iloc(path))?;
         let compiled = Build { sources: files, flags, clang, flang, ..Build::default() }.compile()?;
         if !compiled.warnings.is_empty() {
             acme_cli::report(compiled.warnings.trim_end());

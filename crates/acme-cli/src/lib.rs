@@ -77,6 +77,21 @@ pub fn read_file(path: &Path, dialect: Option<Dialect>) -> Result<Module> {
     Input { file: Some(path.into()), dialect }.read()
 }
 
+/// Refuses a place for ILOC that is named as a source is, or that holds anything else.
+pub fn ensure_takes_iloc(path: &Path) -> Result<()> {
+    if compiler::Language::of(path).is_some() && path.extension() != Some("i".as_ref()) {
+        bail!("will not write ILOC to {}, a source file's name", path.display());
+    }
+    let is_plain = path.is_file() && !path.starts_with("/dev/stdout");
+    let text = if is_plain { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    // Any file of comments reads as ILOC without operations.
+    let has_code = || iloc::text::read(&text, None).is_ok_and(|module| module.size() > 0);
+    if !(text.is_empty() || text.starts_with(b"//@ iloc") || has_code()) {
+        bail!("{} is not ILOC, and would be overwritten; remove it or name another", path.display());
+    }
+    Ok(())
+}
+
 /// Reads `text`. An error starts `name:line:column:` and shows the line.
 pub fn parse_module(name: &str, text: &[u8], dialect: Option<Dialect>) -> Result<Module> {
     iloc::text::read(text, dialect).map_err(|error| {

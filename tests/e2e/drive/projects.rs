@@ -251,3 +251,18 @@ fn a_library_is_found_in_the_folder_of_its_flag_or_the_search_fails() {
     }
     desk.drive(&format!("search p/u.c -Wl,-Lp/lib -lfoo {llvm}")).failure().stderr(contains("loader could not start"));
 }
+
+#[test]
+fn iloc_replaces_only_iloc() {
+    let desk = Desk::new();
+    desk.write("a.c", c_main(""));
+    for (name, text) in [("k.h", "#define K 3\n"), ("notes", "// Only a comment\n"), ("acme.toml", "name = 'a'\n")] {
+        desk.write(name, text);
+        desk.drive(&format!("apply dce a.c -o {name}")).failure().stderr(contains("overwritten"));
+        desk.shell(&format!("! iloc-cc a.c -o {name}"));
+        assert_eq!(desk.read(name), text);
+    }
+    desk.drive("apply dce a.c -o y.cpp").failure();
+    desk.write("block.i", "loadI 1 => r1\n");
+    desk.shell("acme-drive apply dce a.c -o block.i && iloc-cc a.c -o sample.iloc");
+}

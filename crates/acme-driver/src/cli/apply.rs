@@ -4,12 +4,12 @@ use super::program::ProgramFlags;
 use crate::explain;
 use crate::plan::{Plan, Step};
 use crate::program::Program;
-use crate::project::{Project, is_source};
+use crate::project::Project;
 use crate::run::{Detail, Reference};
 use crate::sequence::Catalog;
 use crate::stop::Cancel;
 use crate::tools::is_misfit;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -35,9 +35,8 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
-        if let Some(path) = self.out.as_ref().filter(|path| is_source(path)) {
-            bail!("will not write ILOC to {}, a source file's name", path.display());
-        }
+        let out = self.out.filter(|path| path.as_os_str() != "-");
+        out.iter().try_for_each(|path| acme_cli::ensure_takes_iloc(path))?;
         let (project, program) = match self.file.filter(|file| file.as_os_str() != "-") {
             Some(path) => {
                 let project = self.program.open(&path)?;
@@ -61,7 +60,7 @@ impl Apply {
             let stages = explain::count_stages(&observe(project, program, cancel)?, &steps, cancel)?;
             acme_cli::report(explain::table(&stages));
         }
-        if let Some(path) = self.out.filter(|path| path.as_os_str() != "-") {
+        if let Some(path) = out {
             return std::fs::write(&path, result.text).with_context(|| format!("cannot write {}", path.display()));
         }
         // On a terminal, the code would scroll what was asked for out of sight.
