@@ -28,10 +28,10 @@ pub const ANALYSIS_JSON: &str = "analysis.json";
 /// How the names of isolated faults start.
 pub const FAULT: &str = "fault-";
 
-/// `acme-out/NAME`, whatever a project calls itself.
-pub fn default_for(name: &str) -> PathBuf {
+/// `acme-out/NAME` and a suffix, whatever a project calls itself.
+pub fn default_for(name: &str, suffix: &str) -> PathBuf {
     let safe = |c: char| if c.is_alphanumeric() || "-_+".contains(c) { c } else { '_' };
-    Path::new(DEFAULT_PARENT).join(name.chars().map(safe).take(60).collect::<String>())
+    Path::new(DEFAULT_PARENT).join(name.chars().take(60).chain(suffix.chars().take(60)).map(safe).collect::<String>())
 }
 
 /// `path`, unless it lacks `file` and a destination just below it, or in its `acme-out`, has that.

@@ -4,6 +4,7 @@ use crate::cli::{Search, mark_compiler_flags};
 use crate::destination::{self, KEPT_INPUT, RECORD, REPORT};
 use crate::search::{Report, RunGain};
 use crate::toolchain::NativeResult;
+use crate::units::{grouped, shell_line};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde::{Deserialize, Serialize};
@@ -58,8 +59,30 @@ impl Record {
         let directory = std::env::current_dir().unwrap_or_default().display().to_string().into();
         let result = serde_json::from_value(serde_json::to_value(report)?)?;
         let record = Record { directory, arguments, key: report.key.clone(), result };
+        // This is no part of the report, which depends only on the search's own options.
+        if let Some(loss) = Record::read(&report.folder).ok().and_then(|earlier| earlier.loss_to(&record)) {
+            crate::cli::warn(&format!("in {}, {loss}", report.folder.display()));
+        }
         let (text, input) = (serde_json::to_vec_pretty(&record)?, keep_input.then_some(&report.verdict.input[..]));
         destination::install(&report.folder, &[(RECORD, Some(&text)), (KEPT_INPUT, input), (REPORT, None)])
+    }
+
+    /// What the user may miss now that `later` has taken its place.
+    fn loss_to(&self, later: &Record) -> Option<String> {
+        let (best, later_best) = (self.result.best, later.result.best);
+        let what = if self.key == later.key && best < later_best {
+            format!("a better winner ({} against {})", grouped(best), grouped(later_best))
+        } else if self.key != later.key && self.program() != later.program() {
+            "another program's winner".into()
+        } else {
+            return None;
+        };
+        Some(format!(
+            "this search has replaced {what}. The database still has its scores, so this brings it back, or a better \
+             one:\n  cd {} && acme-drive search {}",
+            shell_line(&[self.directory.display().to_string()]),
+            shell_line(&self.arguments)
+        ))
     }
 
     pub fn read(folder: &Path) -> Result<Record> {

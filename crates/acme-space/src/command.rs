@@ -59,7 +59,7 @@ impl Analyze {
             (self.of_space(&space, &workers)?, self.out.clone().unwrap_or(beside))
         } else {
             let project = self.program.clone().open(&self.path)?;
-            let folder = self.out.clone().unwrap_or_else(|| self.scoring.folder_for(&project.name));
+            let folder = self.out.clone().unwrap_or_else(|| self.scoring.folder_for(&project.name, ""));
             (self.of_program(project, &folder, &workers)?, folder)
         };
         let (json, page) = (serde_json::to_string(&analysis)? + "\n", report::page(&analysis));

@@ -266,3 +266,23 @@ fn iloc_replaces_only_iloc() {
     desk.write("block.i", "loadI 1 => r1\n");
     desk.shell("acme-drive apply dce a.c -o block.i && iloc-cc a.c -o sample.iloc");
 }
+
+#[test]
+fn replacing_a_better_winner_or_another_programs_is_told() {
+    let desk = Desk::new();
+    let search = |args: &str| desk.drive(&format!("search {args} --no-native --json")).success();
+    desk.write("a/main.c", SAMPLE_C);
+    desk.write("b/main.c", c_main(""));
+    search(&format!("a/main.c {QUICK}")).stderr(contains("replaced").not());
+    let best = desk.operations("cat acme-out/main/best.iloc");
+    let worse = search("a/main.c --passes d --length 1").stdout(contains("replaced").not());
+    let told = String::from_utf8(worse.stderr(contains("a better winner")).get_output().stderr.clone()).unwrap();
+    desk.shell(told.lines().find(|line| line.starts_with("  cd ")).unwrap());
+    assert!(desk.operations("cat acme-out/main/best.iloc") <= best);
+    search(&format!("b/main.c {QUICK}")).stderr(contains("another program's winner"));
+
+    let long = "x".repeat(60);
+    desk.write(&format!("{long}.c"), c_main(""));
+    search(&format!("{long}.c {QUICK} --objective size"));
+    assert!(desk.path(&format!("acme-out/{long}-size")).exists());
+}

@@ -104,7 +104,7 @@ impl Isolate {
         let Subject { sequence, path, json } = self.subject;
         let mut project = self.program.open(&path)?;
         let sequence = super::read_plan(&sequence, &project.catalog)?;
-        let folder = self.out.unwrap_or_else(|| destination::default_for(&project.name));
+        let folder = self.out.unwrap_or_else(|| destination::default_for(&project.name, ""));
         let program = project.load(cancel)?;
         project.adopt_input(&program)?;
         let mut reference = Reference::unrun(project, program, 1)?;

@@ -107,7 +107,7 @@ pub fn enumerate(project: Project, options: &Options, cancel: &Cancel, observer:
         let sequences = (passes as f64).powi(length as i32);
         return Err(TooLarge(format!("it has about {sequences:.1e} sequences, and the most is 1.8e19")).into());
     }
-    let folder = options.out.clone().unwrap_or_else(|| options.scoring.folder_for(&project.name));
+    let folder = options.out.clone().unwrap_or_else(|| options.scoring.folder_for(&project.name, ""));
     let folder = options.shard.map_or(folder.clone(), |shard| shard.folder(&folder));
     let stored = Space::held_in(&folder)?;
 

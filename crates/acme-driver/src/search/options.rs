@@ -50,11 +50,11 @@ impl Scoring {
     }
 
     /// The default destination. Each objective but speed has its own, so that none replaces another's results.
-    pub fn folder_for(&self, name: &str) -> PathBuf {
+    pub fn folder_for(&self, name: &str, suffix: &str) -> PathBuf {
         let objective = self.objective.replace(' ', "");
         match ["operations", "speed", "time"].contains(&&*objective) {
-            true => destination::default_for(name),
-            false => destination::default_for(&format!("{name}-{objective}")),
+            true => destination::default_for(name, suffix),
+            false => destination::default_for(name, &format!("{suffix}-{objective}")),
         }
     }
 
@@ -149,7 +149,7 @@ impl Options {
     pub fn destination(&self, project: &Project) -> PathBuf {
         let toolchain = self.toolchain.as_ref().and_then(|choice| Path::new(choice).file_stem());
         let suffix = toolchain.map_or(String::new(), |name| format!("-{}", name.display()));
-        self.out.clone().unwrap_or_else(|| self.scoring.folder_for(&format!("{}{suffix}", project.name)))
+        self.out.clone().unwrap_or_else(|| self.scoring.folder_for(&project.name, &suffix))
     }
 
     pub fn open_toolchain(&self, project: &Project) -> Result<Option<Toolchain>> {
