@@ -5,7 +5,7 @@ use crate::plan::{Plan, Selection, Step};
 use crate::program::{self, Program};
 use crate::run::{Detail, Reference, Scope};
 use crate::stop::Cancel;
-use crate::tools::{self, ToolFailure, failure_apart, is_misfit};
+use crate::tools::{self, ToolFailure, failure_apart};
 use anyhow::Result;
 use iloc::text::print_procedure;
 use std::fmt;
@@ -40,21 +40,24 @@ pub fn isolate(
     cancel: &Cancel,
 ) -> Result<Option<Fault>> {
     let run = |program: &Program, detail| reference.check(program, Scope::All, detail, cancel);
+    // The inner error names a step that does not fit, which is no fault of its pass.
     let failure = |steps: &[Step], detail| {
-        let program = reference.program.through_steps(steps, cancel);
-        failure_apart(program.and_then(|program| run(&program, detail))).map(Result::err)
+        let mut misfit = None;
+        let fitted = reference.program.through_fitted(steps, |step| _ = misfit.get_or_insert(step.label()), cancel);
+        match misfit {
+            Some(step) => anyhow::Ok(Err(step)),
+            None => Ok(Ok(failure_apart(fitted.and_then(|(_, program)| run(&program, detail)))?.err())),
+        }
     };
-    let symptom = |steps: &[Step], detail| anyhow::Ok(failure(steps, detail)?.filter(|failure| !is_misfit(failure)));
+    let symptom = |steps: &[Step], detail| anyhow::Ok(failure(steps, detail)?.unwrap_or(None));
     let steps = plan.steps();
     match failure(&steps, Detail::Count)? {
-        None => return Ok(None),
-        Some(failure) if is_misfit(&failure) => {
-            return Err(ToolFailure(format!(
-                "the plan does not fit; if the source has changed, search again: {failure}"
-            ))
-            .into());
+        Ok(None) => return Ok(None),
+        Ok(Some(_)) => reference.confirm(cancel)?,
+        Err(step) => {
+            let message = format!("the plan does not fit at `{step}`; if the source has changed, search again");
+            return Err(ToolFailure(message).into());
         }
-        Some(_) => reference.confirm(cancel)?,
     }
     let minimal = acme_search::reduce(&steps, |steps| symptom(steps, Detail::Count).map(|found| found.is_some()))?;
 

@@ -56,6 +56,30 @@ impl Program {
     pub fn through_steps(&self, steps: &[Step], cancel: &Cancel) -> Result<Program> {
         Program::parse(tools::apply(steps, &self.text, cancel)?)
     }
+
+    /// Likewise, with each step cut down to what fits the code that it meets, and the steps so taken. `misfit` hears of
+    /// those that were written for other code, as after an edit or without an earlier step.
+    pub fn through_fitted(
+        &self,
+        steps: &[Step],
+        mut misfit: impl FnMut(&Step),
+        cancel: &Cancel,
+    ) -> Result<(Vec<Step>, Program)> {
+        let (mut taken, mut program) = (Vec::new(), self.clone());
+        // Only a module pass changes which procedures there are, but weights depend on every pass before them.
+        for part in steps.chunk_by(|a, b| !a.is_whole_module() && !matches!(b, Step::Weigh(_))) {
+            let start = taken.len();
+            for step in part {
+                let fitted = step.clone().fitted_to(&program.module);
+                if fitted.as_ref() != Some(step) {
+                    misfit(step);
+                }
+                taken.extend(fitted);
+            }
+            program = program.through_steps(&taken[start..], cancel)?;
+        }
+        Ok((taken, program))
+    }
 }
 
 /// The lines that differ between two texts, with some context.

@@ -44,11 +44,6 @@ pub(crate) fn failure_apart<T>(result: Result<T>) -> Result<Result<T, String>> {
     }
 }
 
-/// Whether a step failed because it was written for other code, as after an edit or without an earlier step.
-pub(crate) fn is_misfit(failure: &str) -> bool {
-    ["has no procedure named", "the weights are for"].iter().any(|words| failure.contains(words))
-}
-
 /// Pipes ILOC through the executables of `steps`.
 pub fn apply(steps: &[Step], text: &[u8], cancel: &Cancel) -> Result<Vec<u8>> {
     let command = |step: &Step| {

@@ -8,7 +8,6 @@ use crate::project::Project;
 use crate::run::{Detail, Reference};
 use crate::sequence::Catalog;
 use crate::stop::Cancel;
-use crate::tools::is_misfit;
 use anyhow::{Context, Result};
 use clap::Args;
 use std::io::IsTerminal;
@@ -81,21 +80,18 @@ pub(super) fn replay(
     cancel: &Cancel,
 ) -> Result<(Vec<Step>, Program)> {
     let steps = plan.steps();
-    match program.through_steps(&steps, cancel) {
-        Err(error) if Plan::is_file(argument, catalog) && is_misfit(&error.to_string()) => {}
-        result => return Ok((steps, result?)),
+    if !Plan::is_file(argument, catalog) {
+        return program.through_steps(&steps, cancel).map(|result| (steps, result));
     }
-    super::warn(&format!(
-        "the program has changed since {argument} was made, so the weights and names that no longer fit are skipped; \
-         search again for the full gain"
-    ));
-    let (mut taken, mut program) = (Vec::new(), program.clone());
-    for part in &plan.0 {
-        let steps = Vec::from_iter(part.steps().into_iter().filter_map(|step| step.fitted_to(&program.module)));
-        program = program.through_steps(&steps, cancel)?;
-        taken.extend(steps);
+    let mut fits = true;
+    let result = program.through_fitted(&steps, |_| fits = false, cancel);
+    if !fits {
+        super::warn(&format!(
+            "the program has changed since {argument} was made, so the weights and names that no longer fit are \
+             skipped; search again for the full gain"
+        ));
     }
-    Ok((taken, program))
+    result
 }
 
 /// Runs a program that has no counts, if it can be run.

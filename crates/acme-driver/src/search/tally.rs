@@ -6,12 +6,12 @@ use crate::database::{Database, Description, Saved, Writer};
 use crate::engine::Virtual;
 use crate::objective::Objective;
 use crate::own::Standing;
+use crate::plan::Plan;
 use crate::record::Record;
 use crate::sequence::{Alphabet, PassId, Sequence};
 use crate::stop::Cancel;
 use acme_search::{Algorithm, Candidate, Ending, Evaluator, Known, Progress, Score};
 use anyhow::{Result, ensure};
-use std::fmt::Display;
 
 /// Says what sequences are worth, on several threads at once.
 pub(crate) trait Scorer: Sync {
@@ -82,7 +82,7 @@ impl<'s, 'a> Tally<'s, 'a> {
     }
 
     /// Counts a candidate: a sequence or a plan. `needed_runs` is the total so far.
-    pub fn add(&mut self, sequence: impl Display + Send + 'static, score: Option<Score>, needed_runs: u64) {
+    pub fn add(&mut self, sequence: Plan, score: Option<Score>, needed_runs: u64) {
         let status = &mut self.status;
         status.evaluations += 1;
         self.progress.discarded += u64::from(score.is_none());
@@ -138,7 +138,7 @@ impl<'s, 'a> Tally<'s, 'a> {
             acme_search::Event::Evaluated { sequence, score, progress } => {
                 self.follow(&progress.best);
                 self.candidates.extend(score.map(|score| Candidate { sequence: sequence.into(), score }));
-                self.add(alphabet.decode(sequence), score, scorer.needed_runs());
+                self.add(alphabet.decode(sequence).into(), score, scorer.needed_runs());
             }
         })?;
         self.follow(&outcome.progress.best);

@@ -100,7 +100,7 @@ impl<'a, 's, 't> Ledger<'a, 's, 't> {
             }
             self.seen.insert(hash);
             self.evaluations += 1;
-            self.tally.add(text, Some(score), self.needed_runs);
+            self.tally.add(plan.clone(), Some(score), self.needed_runs);
         }
         if (score.cost as f64) < self.last_gain.1 as f64 * (1.0 - NOTABLE) {
             self.last_gain = (self.work, score.cost);
