@@ -49,7 +49,7 @@ const FORTRAN: &[&str] = &[
 #[rustfmt::skip]
 const C: &[&str] = &[
     "-std=", "--std=", "-ansi", "-pedantic-errors", "-W", "-ggdb", "-pipe", "-Xclang",
-    "-include", "-imacros", "-isystem", "-iquote", "-idirafter",
+    "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot",
     "-fstrict-aliasing", "-fno-strict-aliasing", "-fcommon", "-fsigned-char", "-funsigned-char", "-fno-builtin",
     "-fno-math-errno",
 ];
