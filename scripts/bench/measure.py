@@ -115,7 +115,8 @@ def verdict(what: str, value: float, target: str, met: bool) -> str:
 
 def machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{model[1] if model else os.uname().machine}, {len(os.sched_getaffinity(0))} cores"
+    cores = len(os.sched_getaffinity(0))
+    return f"{model[1] if model else os.uname().machine}, {cores} core{'' if cores == 1 else 's'}"
 
 
 def update_page(page: Path, section: str, tables: str) -> None:
