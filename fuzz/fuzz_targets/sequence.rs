@@ -5,6 +5,6 @@ use acme_driver::Sequence;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(sequence) = text.parse::<Sequence>() {
-        assert_eq!(sequence.to_string().parse(), Ok(sequence));
+        assert_eq!(sequence.to_string().parse().ok(), Some(sequence));
     }
 });
