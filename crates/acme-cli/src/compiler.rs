@@ -1,6 +1,6 @@
 //! What is known of the compilers' command lines: which files are sources, and which language takes a flag.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -31,6 +31,17 @@ impl Language {
 /// Whether it is a source where ILOC may stand too. There `.i` is a course's ILOC, and C++ is not offered.
 pub fn is_source(path: &Path) -> bool {
     Language::of(path).is_some_and(|language| language != Language::Cxx) && path.extension() != Some("i".as_ref())
+}
+
+/// A path that no compiler takes for options, and is otherwise as it was written, since `__FILE__` shows it.
+pub fn operand(path: &Path) -> PathBuf {
+    if path.to_string_lossy().starts_with(['-', '@']) { Path::new(".").join(path) } else { path.into() }
+}
+
+/// A compiler's path as it must be given from another directory.
+pub fn program(path: &Path) -> PathBuf {
+    let has_folder = path.components().count() > 1;
+    std::path::absolute(path).ok().filter(|_| has_folder).unwrap_or(path.into())
 }
 
 /// Flags with a value, joined or in the next word.

@@ -1,7 +1,7 @@
 //! Runs clang and flang.
 
 use crate::ir::{Body, Constant, Kind, Operand, Type, Unit};
-use acme_cli::compiler::{Flag, Language};
+use acme_cli::compiler::{Flag, Language, operand, program};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use iloc::Module;
 use iloc::runtime::find_programs;
@@ -227,9 +227,7 @@ impl Build {
 
     fn run(&self, mut command: Command, source: &Path) -> Result<Translation> {
         let compiler = Path::new(command.get_program()).display().to_string();
-        // A name that starts with a dash or `@` would be read as options.
-        let is_plain = !source.to_string_lossy().starts_with(['-', '@']);
-        command.args(["-S", "-emit-llvm", "-o", "-"]).arg(Path::new(if is_plain { "" } else { "." }).join(source));
+        command.args(["-S", "-emit-llvm", "-o", "-"]).arg(operand(source));
         if let Some(directory) = self.directory.as_ref().filter(|directory| !directory.as_os_str().is_empty()) {
             command.current_dir(directory);
         }
@@ -238,12 +236,6 @@ impl Build {
         ensure!(output.status.success(), "{} does not compile:\n{}", source.display(), warnings.trim_end());
         Ok(Translation { text: String::from_utf8_lossy(&output.stdout).into_owned(), warnings })
     }
-}
-
-/// A program's path as it must be given from another directory.
-fn program(path: &Path) -> PathBuf {
-    let has_folder = path.components().count() > 1;
-    std::path::absolute(path).ok().filter(|_| has_folder).unwrap_or(path.into())
 }
 
 fn version_of(clang: &Path) -> Result<u32> {

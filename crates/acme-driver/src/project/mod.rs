@@ -20,7 +20,7 @@ use crate::program::Program;
 use crate::sequence::{Catalog, Definition};
 use crate::stop::Cancel;
 use crate::{tools, units};
-use acme_cli::compiler::Flag;
+use acme_cli::compiler::{Flag, operand};
 use anyhow::{Context, Result, anyhow, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -125,12 +125,8 @@ impl Project {
             return Program::read(Some(&self.folder.join(&self.sources[0])), self.dialect.as_deref());
         }
         let mut command = Command::new(tools::find("iloc-cc")?);
-        // A file whose name starts with a dash is still a file.
-        let plain = |source: &PathBuf| match source.as_os_str().as_encoded_bytes().starts_with(b"-") {
-            true => Path::new(".").join(source),
-            false => source.clone(),
-        };
-        command.current_dir(Path::new(".").join(&self.folder)).args(&self.flags).args(self.sources.iter().map(plain));
+        let sources = self.sources.iter().map(|source| operand(source));
+        command.current_dir(Path::new(".").join(&self.folder)).args(&self.flags).args(sources);
         let advise = |error: anyhow::Error| match error.to_string().contains("' file not found") {
             true => anyhow!("{error}\nName the header's folder with -I DIR, or in `flags` in {MANIFEST}."),
             false => error,

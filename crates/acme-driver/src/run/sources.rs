@@ -1,6 +1,7 @@
 //! Compiling a project's sources one by one, as its author would.
 
 use crate::tools::ToolFailure;
+use acme_cli::compiler::operand;
 use anyhow::{Context, Result, bail};
 use std::path::Path;
 
@@ -23,9 +24,8 @@ pub(crate) fn compile_in_some_order(
     Ok(order)
 }
 
-/// A path that no compiler takes for options, and is otherwise as it was written, since `__FILE__` shows it.
+/// [`operand`], as a word of a command line.
 pub(crate) fn as_argument(path: &Path) -> Result<String> {
-    let text =
-        path.to_str().with_context(|| format!("the compiler needs paths in UTF-8, unlike {}", path.display()))?;
-    Ok(if text.starts_with(['-', '@']) { format!("./{text}") } else { text.into() })
+    let word = operand(path).to_str().map(String::from);
+    word.with_context(|| format!("the compiler needs paths in UTF-8, unlike {}", path.display()))
 }

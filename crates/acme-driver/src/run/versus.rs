@@ -6,7 +6,7 @@ use crate::child::Limits;
 use crate::project::{Project, Run, is_source};
 use crate::stop::Cancel;
 use crate::tools::{self, ToolFailure};
-use acme_cli::compiler::{Flag, Language};
+use acme_cli::compiler::{Flag, Language, program};
 use anyhow::{Context, Result};
 use iloc_c::Compiler;
 use serde::Serialize;
@@ -62,10 +62,8 @@ pub fn has_baseline(project: &Project) -> bool {
 fn build_baseline(project: &Project, executable: &Path, cancel: &Cancel) -> Result<String> {
     let (cc, scratch) = (Compiler::default(), executable.parent().context("the executable has no folder")?);
     let sources = project.sources.iter().map(|source| as_argument(source)).collect::<Result<Vec<_>>>()?;
-    let compile = |program: &Path, language, add: &dyn Fn(&mut Command) -> &mut Command| {
-        // A relative path would be looked for in the project's folder.
-        let mut command =
-            Command::new(if program.components().count() > 1 { std::path::absolute(program)? } else { program.into() });
+    let compile = |compiler: &Path, language, add: &dyn Fn(&mut Command) -> &mut Command| {
+        let mut command = Command::new(program(compiler));
         let flags = Flag::all(&project.flags).filter(|flag| flag.is_for_linker() || flag.is_for(language, &sources));
         add(command.current_dir(Path::new(".").join(&project.folder)).arg("-w"));
         command.args(flags.flat_map(Flag::words)).args(&cc.flags);
