@@ -6,7 +6,6 @@ use crate::plan::{Plan, Step};
 use crate::program::Program;
 use crate::project::Project;
 use crate::run::{Detail, Reference};
-use crate::sequence::Catalog;
 use crate::stop::Cancel;
 use anyhow::{Context, Result};
 use clap::Args;
@@ -51,7 +50,11 @@ impl Apply {
             }
         };
         let plan = super::read_plan(&self.sequence, &project.catalog)?;
-        let (steps, result) = replay(&plan, &self.sequence, &project.catalog, &program, cancel)?;
+        let steps = plan.steps();
+        let (steps, result) = match Plan::is_file(&self.sequence, &project.catalog) {
+            true => replay_saved(&steps, &self.sequence, &program, cancel)?,
+            false => program.through_steps(&steps, cancel).map(|result| (steps, result))?,
+        };
         if self.diff {
             acme_cli::report(explain::diffs(&program, &steps, cancel)?.concat().trim_end());
         }
@@ -72,22 +75,17 @@ impl Apply {
 
 /// The steps taken, and their result. A saved plan outlives edits to the source: its weights and its names only steer
 /// the passes, so those that no longer fit can go. In a plan that was typed, they are mistakes.
-pub(super) fn replay(
-    plan: &Plan,
-    argument: &str,
-    catalog: &Catalog,
+pub(super) fn replay_saved(
+    steps: &[Step],
+    file: &str,
     program: &Program,
     cancel: &Cancel,
 ) -> Result<(Vec<Step>, Program)> {
-    let steps = plan.steps();
-    if !Plan::is_file(argument, catalog) {
-        return program.through_steps(&steps, cancel).map(|result| (steps, result));
-    }
     let mut fits = true;
-    let result = program.through_fitted(&steps, |_| fits = false, cancel);
+    let result = program.through_fitted(steps, |_| fits = false, cancel);
     if !fits {
         super::warn(&format!(
-            "the program has changed since {argument} was made, so the weights and names that no longer fit are \
+            "the program has changed since {file} was made, so the weights and names that no longer fit are \
              skipped; search again for the full gain"
         ));
     }

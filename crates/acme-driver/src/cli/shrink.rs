@@ -1,6 +1,6 @@
 //! `acme-drive minimize` and `acme-drive isolate`, which both cut a sequence down.
 
-use super::apply::replay;
+use super::apply::replay_saved;
 use super::program::ProgramFlags;
 use crate::destination;
 use crate::isolate::isolate;
@@ -42,16 +42,18 @@ impl Minimize {
     pub fn run(self, cancel: &Cancel) -> Result<()> {
         let Subject { sequence: argument, path, json } = self.subject;
         let project = self.program.open(&path)?;
-        let original = super::read_plan(&argument, &project.catalog)?;
+        let mut original = super::read_plan(&argument, &project.catalog)?;
         let bench = Workbench::new(project, &self.scoring, 100.0, cancel)?;
         let reference = &bench.reference;
         reference.warnings.iter().for_each(|warning| super::warn(warning));
         // Any other failure is told below, with what the engine knows of it.
-        let replayed = replay(&original, &argument, &reference.project.catalog, &reference.program, cancel);
-        let original = match failure_apart(replayed)? {
-            Ok((steps, _)) if steps != original.steps() => Plan::of_steps(&steps),
-            _ => original,
-        };
+        if Plan::is_file(&argument, &reference.project.catalog)
+            && let Ok((steps, _)) =
+                failure_apart(replay_saved(&original.steps(), &argument, &reference.program, cancel))?
+            && steps != original.steps()
+        {
+            original = Plan::of_steps(&steps);
+        }
         let engine = bench.exact_engine()?.map_or_else(|| bench.engine(), Ok)?;
         let broken = |plan: &Plan| {
             let known =
