@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from measure import Failure, run
+from workshop import ROOT, manifest_of
 
-FILE = tomllib.loads(
-    (Path(__file__).resolve().parents[2] / "crates/acme-driver/src/toolchain/llvm.toml").read_text()
-)
+FILE = tomllib.loads((ROOT / "crates/acme-driver/src/toolchain/llvm.toml").read_text())
 VERSION = 22
 PROGRAMS = {name: [f"{name}-{VERSION}"] for name in FILE["versions"]["programs"]}
 LIMIT_SECONDS = 900
@@ -49,7 +48,7 @@ class Build:
     def __init__(self, folder: Path, objective: str, scratch: Path) -> None:
         self.folder, self.objective = folder, objective
         self.work = Path(tempfile.mkdtemp(dir=scratch))
-        self.project: dict[str, Any] = tomllib.loads((folder / "acme.toml").read_text())
+        self.project = manifest_of(folder)
         self.flags = self.project.get("flags", [])
         extension = Path(self.project["sources"][0]).suffix[1:]
         self.language = next(it for it in FILE["languages"] if extension in it["extensions"])

@@ -59,7 +59,7 @@ impl Reference {
 
         // Only through libraries and addresses can a program differ from run to run.
         let reads_clock = self.calls_any(CLOCKS);
-        let tells_time = reads_clock || self.calls_any(TIMERS);
+        let tells_time = self.may_tell_time();
         let doubtful = |(run, _): &(&Run, _)| !module.externs.is_empty() && (run.training || tells_time);
         let repeated: Vec<_> = runs.iter().zip(&executions).filter(doubtful).collect();
         if reads_clock {
@@ -98,10 +98,14 @@ impl Reference {
         self.program.module.externs.iter().any(|name| functions.contains(&name.as_str()))
     }
 
+    fn may_tell_time(&self) -> bool {
+        self.calls_any(CLOCKS) || self.calls_any(TIMERS)
+    }
+
     /// Two runs at the start may have printed the same time by chance.
     fn ensure_same(&self, run: &Run, original: &Execution, behavior: &Behavior) -> Result<()> {
         let Some(mut difference) = original.behavior.difference(behavior) else { return Ok(()) };
-        if self.calls_any(CLOCKS) || self.calls_any(TIMERS) {
+        if self.may_tell_time() {
             difference +=
                 "\nThe program reads a clock. If these lines show a time, leave them out with --ignore PATTERN.";
         }

@@ -71,23 +71,7 @@ pub struct Pass {
     pub until: Option<u32>,
 }
 
-/// A command that takes `{options}`.
-#[derive(Clone, Copy)]
-pub enum Stage {
-    Front,
-    Middle,
-    Build,
-}
-
 impl Pass {
-    pub fn options(&self, stage: Stage) -> Option<&Template> {
-        match stage {
-            Stage::Front => self.front.as_ref(),
-            Stage::Middle => self.middle.as_ref(),
-            Stage::Build => self.build.as_ref(),
-        }
-    }
-
     pub fn filter_mentions(&self, gap: &str) -> bool {
         self.filter.as_ref().is_some_and(|words| words.mentions(gap))
     }

@@ -24,7 +24,7 @@ use crate::run::as_argument;
 use crate::sequence::{Catalog, Definition, PassId, Sequence};
 use crate::units::suggestion;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use file::{File, Goal, Language, Stage};
+use file::{File, Goal, Language};
 use programs::Programs;
 use rustc_hash::FxHashMap;
 use std::path::Path;
@@ -159,11 +159,15 @@ impl Toolchain {
                 filters.push(pass);
             }
         }
-        let [front, middle, build] = [Stage::Front, Stage::Middle, Stage::Build].map(|stage| {
-            let templates = self.switches(passes).filter_map(|pass| self.pass(pass).options(stage));
-            templates.flat_map(Template::words).cloned().collect()
-        });
-        Parts { filters: Sequence(filters), front, middle, build }
+        let options = |of: fn(&file::Pass) -> &Option<Template>| {
+            self.switches(passes).flat_map(|pass| of(self.pass(pass))).flat_map(Template::words).cloned().collect()
+        };
+        Parts {
+            filters: Sequence(filters),
+            front: options(|pass| &pass.front),
+            middle: options(|pass| &pass.middle),
+            build: options(|pass| &pass.build),
+        }
     }
 
     fn language(&self, source: usize) -> &Language {
